@@ -1,0 +1,3 @@
+from ungloss.cli import main
+
+raise SystemExit(main())

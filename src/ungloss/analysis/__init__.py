@@ -1,0 +1,1 @@
+"""Evaluating a model on a corpus, and the error report."""

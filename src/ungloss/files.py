@@ -1,0 +1,48 @@
+"""Writing files so that a reader finds the old content or the new, never a part."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ungloss.errors import UnglossError
+
+StrPath = str | os.PathLike[str]
+
+
+@contextmanager
+def atomic_path(path: StrPath) -> Iterator[Path]:
+    """Give a temporary path to write to, which takes the place of `path` when the block ends without an error."""
+    target = Path(path)
+    if target.is_dir():
+        raise UnglossError(f"{target} is a folder. Name a file to write to.")
+    if target.exists() and not target.is_file():  # A pipe or a device such as /dev/null must not be replaced.
+        yield target
+        return
+    target = target.resolve()  # Write through a symbolic link.
+    target.parent.mkdir(parents=True, exist_ok=True)
+    temporary = target.with_name(f".partial-{os.urandom(4).hex()}{target.suffix}")
+    try:
+        try:
+            temporary.touch()
+        except OSError as error:
+            raise UnglossError(f"Cannot write {path}: {error.strerror}. Choose another place.") from error
+        if target.exists():
+            shutil.copymode(target, temporary)
+        yield temporary
+        with temporary.open("rb+") as written:
+            os.fsync(written.fileno())
+        temporary.replace(target)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def write_text(path: StrPath, text: str) -> None:
+    with atomic_path(path) as temporary:
+        temporary.write_text(text, encoding="utf-8", newline="")
+
+
+def refuse_same_file(source: StrPath, output: StrPath) -> None:
+    if Path(source).exists() and Path(output).exists() and Path(source).samefile(output):
+        raise UnglossError(f"{output} is also the input, and would be destroyed. Choose another name for the output.")

@@ -1,0 +1,1 @@
+"""Running trained models: the model folder, ONNX Runtime sessions and the Translator."""

@@ -1,0 +1,51 @@
+"""Progress and notes, on standard error."""
+
+import sys
+import time
+from types import TracebackType
+from typing import Self
+
+_SECONDS_BETWEEN_PLAIN_LINES = 15
+
+
+def note(message: str) -> None:
+    """Tell the person at the terminal something, without disturbing piped results or a progress bar."""
+    if "tqdm" in sys.modules:  # Only then can a bar be showing.
+        sys.modules["tqdm"].tqdm.write(message, file=sys.stderr)
+    else:
+        print(message, file=sys.stderr, flush=True)
+
+
+class Progress:
+    """A bar with the time left on a terminal, and an occasional plain line anywhere else."""
+
+    def __init__(self, label: str, total: int | None, unit: str, done: int = 0) -> None:
+        from tqdm import tqdm
+
+        self.label, self.total, self.unit, self.done = label, total, unit, done
+        self._first = done
+        self._started = self._last_line = time.monotonic()
+        self._bar = tqdm(
+            desc=label, total=total, initial=done, unit=unit, unit_scale=unit == "B", disable=None, leave=False
+        )
+
+    def advance(self, count: int = 1, status: str = "") -> None:
+        self.done += count
+        now = time.monotonic()
+        if not self._bar.disable:
+            self._bar.total = self.total
+            self._bar.set_postfix_str(status, refresh=False)
+            self._bar.update(count)
+        elif now - self._last_line >= _SECONDS_BETWEEN_PLAIN_LINES and self.done > self._first:
+            self._last_line = now
+            parts = [f"{self.label}: {self.unit} {self.done}"]
+            if self.total:
+                left = (now - self._started) / (self.done - self._first) * (self.total - self.done)
+                parts = [f"{parts[0]} of {self.total}", f"{self._bar.format_interval(left)} left"]
+            note(", ".join(filter(None, [*parts, status])))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+        self._bar.close()

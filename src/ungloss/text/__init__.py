@@ -1,0 +1,1 @@
+"""Gloss clean-up, subwords and vocabularies."""

@@ -1,0 +1,1 @@
+"""Training: the loop, optimisers, augmentation, checkpoints, sweeps and export."""
