@@ -1,0 +1,1 @@
+"""Sentence statistics, corpus scores, signatures and significance."""

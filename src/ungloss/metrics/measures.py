@@ -1,0 +1,152 @@
+"""The metrics, each as sentence statistics that add up, and the scores that follow from their sums.
+
+Because the statistics add up, one pass over the text serves the corpus score, its interval, the paired test and
+the score of any subset.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from types import SimpleNamespace
+from typing import Protocol
+
+from ungloss import __version__
+
+Words = Callable[[str], list[str]]
+
+
+@dataclass(frozen=True)
+class Tokeniser:
+    name: str  # For the signature.
+    split: Words
+
+
+class Measure(Protocol):
+    @property
+    def keys(self) -> tuple[str, ...]: ...
+
+    def statistics(self, hypothesis: str, references: Sequence[str]) -> Sequence[float]: ...
+
+    def score(self, key: str, sums: Sequence[float]) -> float: ...
+
+    def signature(self, references: int) -> str: ...
+
+
+class Bleu:
+    keys = ("bleu1", "bleu2", "bleu3", "bleu4")
+
+    def __init__(self, tokeniser: str, lowercase: bool, like_nltk: bool = False) -> None:
+        from sacrebleu.metrics.bleu import BLEU
+
+        self._like_nltk = like_nltk
+        smoothing = "none" if like_nltk else "exp"
+        self._bleu = BLEU(lowercase=lowercase, tokenize=tokeniser, smooth_method=smoothing, force=True)
+
+    def statistics(self, hypothesis: str, references: Sequence[str]) -> Sequence[float]:
+        """Both lengths, the matched n-grams of each order, and all n-grams of each order."""
+        row: list[int] = self._bleu._extract_corpus_statistics([hypothesis], [[text] for text in references])[0]
+        if self._like_nltk:  # NLTK counts one unmatched n-gram for a sentence that is too short to have any.
+            row[6:] = [max(1, total) for total in row[6:]]
+        return row
+
+    def score(self, key: str, sums: Sequence[float]) -> float:
+        order = self.keys.index(key) + 1
+        counts = [int(count) for count in sums]
+        matched, totals = counts[2 : 2 + order], counts[6 : 6 + order]
+        result = self._bleu.compute_bleu(matched, totals, *counts[:2], self._bleu.smooth_method, max_ngram_order=order)
+        return min(result.score, 100.0)  # Its logarithms can round to a little more.
+
+    def signature(self, references: int) -> str:
+        self._bleu.num_refs = references
+        return f"{self._bleu.get_signature()}{'|short:nltk' if self._like_nltk else ''}"
+
+
+class Chrf:
+    keys = ("chrf",)
+
+    def __init__(self, lowercase: bool) -> None:
+        from sacrebleu.metrics.chrf import CHRF
+
+        self._chrf = CHRF(lowercase=lowercase)
+
+    def statistics(self, hypothesis: str, references: Sequence[str]) -> Sequence[float]:
+        row: list[int] = self._chrf._extract_corpus_statistics([hypothesis], [[text] for text in references])[0]
+        return row
+
+    def score(self, key: str, sums: Sequence[float]) -> float:
+        return self._chrf._compute_f_score([int(count) for count in sums])
+
+    def signature(self, references: int) -> str:
+        self._chrf.num_refs = references
+        return str(self._chrf.get_signature())
+
+
+class _WordRatio:
+    """A metric on words whose statistics are a numerator and a denominator."""
+
+    def __init__(self, tokeniser: Tokeniser, lowercase: bool) -> None:
+        self._split, self._lowercase = tokeniser.split, lowercase
+        self._settings = f"case:{'lc' if lowercase else 'mixed'}|tok:{tokeniser.name}"
+
+    def statistics(self, hypothesis: str, references: Sequence[str]) -> Sequence[float]:
+        words = [self._split(text.lower() if self._lowercase else text) for text in (hypothesis, *references)]
+        return self._ratio(words[0], words[1:])
+
+    def _ratio(self, hypothesis: list[str], references: list[list[str]]) -> tuple[float, float]:
+        raise NotImplementedError
+
+    def score(self, key: str, sums: Sequence[float]) -> float:
+        return 100 * sums[0] / max(sums[1], 1)
+
+    def signature(self, references: int) -> str:
+        return f"nrefs:{references}|{self._settings}|ungloss:{__version__}"
+
+
+class RougeL(_WordRatio):
+    """The mean over sentences of the longest common subsequence's F1, against the best reference."""
+
+    keys = ("rouge_l",)
+
+    def _ratio(self, hypothesis: list[str], references: list[list[str]]) -> tuple[float, float]:
+        from rapidfuzz.distance import Indel
+
+        # Indel similarity is 2 * LCS / (both lengths), which is that F1.
+        best = max(Indel.normalized_similarity(hypothesis, words) for words in references) if hypothesis else 0
+        return best, 1
+
+
+class Meteor(_WordRatio):
+    """The mean over sentences of NLTK's METEOR, with exact and stem matches, against the best reference."""
+
+    keys = ("meteor",)
+
+    def __init__(self, tokeniser: Tokeniser) -> None:
+        from nltk import __version__ as nltk_version
+
+        super().__init__(tokeniser, lowercase=True)
+        self._settings += f"|stem:porter|syn:no|nltk:{nltk_version}"
+        self._stemmer = SimpleNamespace(stem=porter_stemmer())
+        self._no_synonyms = SimpleNamespace(synsets=lambda word: [])  # WordNet would be a download.
+
+    def _ratio(self, hypothesis: list[str], references: list[list[str]]) -> tuple[float, float]:
+        from nltk.translate.meteor_score import meteor_score
+
+        return meteor_score(references, hypothesis, stemmer=self._stemmer, wordnet=self._no_synonyms), 1
+
+
+class Wer(_WordRatio):
+    """All edits over all reference words, each sentence against the reference that needs the fewest."""
+
+    keys = ("wer",)
+
+    def _ratio(self, hypothesis: list[str], references: list[list[str]]) -> tuple[float, float]:
+        from rapidfuzz.distance import Levenshtein
+
+        edits = [(Levenshtein.distance(hypothesis, words), len(words)) for words in references]
+        return min(edits, key=lambda pair: (pair[0], -pair[1]))
+
+
+def porter_stemmer(mode: str = "NLTK_EXTENSIONS") -> Callable[[str], str]:
+    from nltk.stem.porter import PorterStemmer
+
+    return lru_cache(maxsize=2**16)(PorterStemmer(mode).stem)

@@ -1,0 +1,78 @@
+"""Protocols: the case, tokeniser and variant with which each metric is computed."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from ungloss.errors import UnglossError
+from ungloss.metrics.measures import Bleu, Chrf, Measure, Meteor, RougeL, Tokeniser, Wer, porter_stemmer
+from ungloss.metrics.tokens import bare_words, bleu_tokeniser, spaced_words, words_and_marks
+
+LABELS = {
+    "bleu1": "BLEU-1",
+    "bleu2": "BLEU-2",
+    "bleu3": "BLEU-3",
+    "bleu4": "BLEU-4",
+    "chrf": "chrF",
+    "rouge_l": "ROUGE-L",
+    "meteor": "METEOR",
+    "wer": "WER",
+}
+
+# Measures are made on demand, so that a metric's library is imported only when that metric is asked for.
+Makers = dict[tuple[str, ...], Callable[[], Measure]]
+
+
+def _standard(references: Sequence[str], lowercase: bool) -> Makers:
+    return {
+        Bleu.keys: lambda: Bleu(bleu_tokeniser(references), lowercase),
+        Chrf.keys: lambda: Chrf(lowercase),
+        RougeL.keys: lambda: RougeL(Tokeniser("words", bare_words), lowercase=True),
+        Meteor.keys: lambda: Meteor(Tokeniser("words+marks", words_and_marks)),
+        Wer.keys: lambda: Wer(Tokeniser("spaces+chars", spaced_words), lowercase),
+    }
+
+
+def _yin2020(references: Sequence[str], lowercase: bool) -> Makers:
+    spaces = Tokeniser("none", str.split)
+    return {
+        Bleu.keys: lambda: Bleu("none", lowercase=True, like_nltk=True),
+        Chrf.keys: lambda: Chrf(lowercase=True),
+        RougeL.keys: lambda: RougeL(_ascii_stems(), lowercase=True),
+        Meteor.keys: lambda: Meteor(spaces),
+        Wer.keys: lambda: Wer(spaces, lowercase=True),
+    }
+
+
+def _ascii_stems() -> Tokeniser:
+    """The words of ROUGE-1.5.5, which cuts a word at each letter outside ASCII."""
+    stem = porter_stemmer()
+
+    def split(line: str) -> list[str]:
+        return [stem(word) if len(word) > 3 else word for word in re.findall("[a-z0-9]+", line)]
+
+    return Tokeniser("ascii|stem:porter", split)
+
+
+PROTOCOLS = {"standard": _standard, "yin2020": _yin2020}
+
+
+def metric_keys(metrics: Sequence[str] | None) -> list[str]:
+    """The keys that `metrics` names, in the usual order. `bleu` is all four; labels such as `ROUGE-L` do too."""
+    if metrics is None:
+        return list(LABELS)
+    spellings: dict[str, Sequence[str]] = {key.replace("_", ""): [key] for key in LABELS}
+    spellings |= {"bleu": Bleu.keys, "rouge": RougeL.keys}
+    names = metrics.replace(",", " ").split() if isinstance(metrics, str) else metrics
+    chosen: set[str] = set()
+    for name in names or [""]:
+        spelling = re.sub("[-_]", "", str(name).lower())
+        if spelling not in spellings:
+            raise UnglossError(f"There is no metric '{name}'. Choose from: bleu, {', '.join(LABELS)}.")
+        chosen.update(spellings[spelling])
+    return [key for key in LABELS if key in chosen]
+
+
+def choose_measures(keys: Sequence[str], protocol: str, references: Sequence[str], lowercase: bool) -> list[Measure]:
+    if protocol not in PROTOCOLS:
+        raise UnglossError(f"There is no protocol '{protocol}'. Choose from: {', '.join(PROTOCOLS)}.")
+    return [make() for gives, make in PROTOCOLS[protocol](references, lowercase).items() if set(gives) & set(keys)]
