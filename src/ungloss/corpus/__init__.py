@@ -1,0 +1,1 @@
+"""Corpora as people have them. Every format becomes the same `Example` records."""

@@ -1,0 +1,75 @@
+"""The one reader behind every command."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Unpack
+
+from ungloss.corpus.layout import find_sources
+from ungloss.corpus.options import ReadOptions as ReadOptions
+from ungloss.corpus.options import check_options
+from ungloss.corpus.parallel import read_parallel
+from ungloss.corpus.records import SPLITS, Corpus, Example, Part, counted, some
+from ungloss.corpus.splits import set_dev_aside
+from ungloss.errors import UnglossError
+from ungloss.files import StrPath
+
+
+def read_corpus(path: StrPath, **options: Unpack[ReadOptions]) -> Corpus:
+    """Read a file or a folder, in any format. Where there is no dev set, one is set aside from train."""
+    notes: list[str] = []
+    return assemble(path, read_parts(path, options, notes), options, notes)
+
+
+def read_parts(path: StrPath, options: ReadOptions, notes: list[str], *, need_text: bool = True) -> list[Part]:
+    """Every example as the files have it, empty sides included."""
+    check_options(options)
+    sources = find_sources(Path(path), options, notes)
+    files_in_split = Counter(source.split for source in sources)
+    parts = []
+    for source in sources:
+        label = source.split if files_in_split[source.split] == 1 else source.path.stem
+        prefix = f"{label}-" if label else ""
+        if not source.text_path:
+            raise UnglossError(f"{source.path} is not parallel text.")
+        separator = options.get("gloss_separator")
+        parts.append(read_parallel(source.path, source.text_path, source.split, prefix, separator))
+    return parts
+
+
+def assemble(path: StrPath, parts: list[Part], options: ReadOptions, notes: list[str]) -> Corpus:
+    splits: dict[str, list[Example]] = {split: [] for split in SPLITS}
+    left_out, kept = [], []
+    for part in parts:
+        for index, example in enumerate(part.examples):
+            split = example.split or "train"
+            if not (example.gloss and example.text):
+                # A test sentence without glosses still counts against a system, or scores would not compare.
+                if split == "train" or not example.text:
+                    left_out.append(part.place(index))
+                    continue
+                kept.append(part.place(index))
+            splits[split].append(example)
+    if left_out:
+        notes.append(f"Left out {counted(len(left_out), 'pair')} with an empty side: {some(left_out)}.")
+    if kept:
+        notes.append(f"Kept {counted(len(kept), 'dev or test sentence')} with no glosses: {some(kept)}.")
+    train, dev, test = splits.values()
+    if not (train or dev or test):
+        raise UnglossError(" ".join([f"{path} is empty: it has no pair of glosses and text.", *notes]))
+    by_signer = options.get("split_by") == "signer"
+    if not train:
+        notes.append(f"{path} has no training pairs: its file names or its split column make all of it dev or test.")
+    elif not dev:
+        train, dev = set_dev_aside(train, by_signer)
+        notes.append(_dev_note(train, dev, by_signer))
+        return Corpus(train, dev, test, bool(dev), notes)
+    elif by_signer:
+        notes.append("--split-by signer changes nothing: the corpus has its own dev set.")
+    return Corpus(train, dev, test, False, notes)
+
+
+def _dev_note(train: list[Example], dev: list[Example], by_signer: bool) -> str:
+    if not dev:
+        return "There is no dev set, and there are too few different sentences to set one aside."
+    signers = f", those of {', '.join(sorted({example.signer or '' for example in dev}))}" if by_signer else ""
+    return f"There is no dev set: set aside {len(dev):,} of {counted(len(train) + len(dev), 'pair')}{signers}."
