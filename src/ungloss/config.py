@@ -1,0 +1,111 @@
+"""Every setting, declared once. `None` stands for a value that training chooses from the corpus."""
+
+from typing import Annotated, Literal, TypeVar
+
+import msgspec
+from msgspec import Meta
+
+T = TypeVar("T")
+Count = Annotated[int, Meta(ge=1)]
+Amount = Annotated[float, Meta(ge=0, le=1e6)]
+Share = Annotated[float, Meta(ge=0, lt=1)]
+
+MAX_BEAM = 100
+MAX_GLOSSES = 200  # In one line.
+MAX_TOKENS = 1000  # In one line of glosses or of text.
+
+
+class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class TextSettings(Section, frozen=True):
+    cleanup: bool = True
+    remove_prefixes: tuple[Annotated[str, Meta(min_length=1)], ...] = ()
+    units: Literal["subwords", "words"] = "subwords"
+    vocabulary_size: Count | None = None
+    min_count: Count = 1
+    lowercase: bool = False
+
+
+class NetworkSettings(Section, frozen=True):
+    architecture: Literal["transformer", "gru"] = "transformer"
+    width: Annotated[int, Meta(ge=8, le=4096, multiple_of=2)] | None = None
+    feed_forward: Annotated[int, Meta(ge=8, le=16384)] | None = None
+    heads: Count = 4
+    encoder_layers: Annotated[int, Meta(ge=1, le=48)] = 2
+    decoder_layers: Annotated[int, Meta(ge=1, le=48)] = 2
+    norm: Literal["pre", "post"] = "pre"
+    attention: Literal["luong", "bahdanau"] = "luong"
+    tie_output: bool = True
+    copy: bool | None = None
+    dropout: Share | None = None
+    initialisation: Literal["scaled", "glorot"] = "scaled"
+    source_vectors: str = ""
+    target_vectors: str = ""
+
+
+class TrainingSettings(Section, frozen=True):
+    seed: Annotated[int, Meta(ge=0, lt=2**32)] = 1
+    steps: Count | None = None
+    epochs: Annotated[float, Meta(gt=0, le=1e6)] | None = None
+    batch_tokens: Count | None = None
+    accumulation: Count = 1
+    optimizer: Literal["muon", "adam"] = "muon"
+    learning_rate: Annotated[float, Meta(gt=0, le=1e6)] = 0.004
+    schedule: Literal["linear", "noam"] = "linear"
+    warmup_steps: Count = 100
+    betas: tuple[Share, Share] = (0.9, 0.98)
+    weight_decay: Amount = 0.1
+    clip_norm: Amount = 1.0
+    label_smoothing: Share = 0.1
+    consistency: Amount = 0.0
+    average_weights: bool = True
+    validate_every: Annotated[float, Meta(gt=0, le=1e6)] | None = None
+    select_by: Literal["translation", "prediction"] = "translation"
+    patience: Annotated[int, Meta(ge=0)] = 0
+    device: Literal["cpu", "cuda"] | None = None
+    precision: Literal["float32", "bfloat16", "float16"] | None = None
+    threads: Count | None = None
+
+
+class AugmentationSettings(Section, frozen=True):
+    gloss_dropout: Share = 0.1
+    text_dropout: Share = 0.1
+    subword_dropout: Share = 0.0
+
+
+class EnsembleSettings(Section, frozen=True):
+    members: Annotated[int, Meta(ge=1, le=32)] = 1
+    reverse_members: Annotated[int, Meta(ge=0, le=32)] = 0
+
+
+class SearchSettings(Section, frozen=True):
+    beam: Annotated[int, Meta(ge=1, le=MAX_BEAM)] = 4
+    length_penalty: Annotated[float, Meta(ge=0, le=10)] | None = None
+    reverse_weight: Amount | None = None
+    consensus: Amount | None = 0.0
+    replace_unknown: bool = True
+
+
+class CardSettings(Section, frozen=True):
+    domain: str = ""
+    data: str = ""
+    terms: str = ""
+    examples: tuple[str, ...] = ()
+
+
+class Settings(Section, frozen=True):
+    text: TextSettings = TextSettings()
+    network: NetworkSettings = NetworkSettings()
+    training: TrainingSettings = TrainingSettings()
+    augmentation: AugmentationSettings = AugmentationSettings()
+    ensemble: EnsembleSettings = EnsembleSettings()
+    search: SearchSettings = SearchSettings()
+    card: CardSettings = CardSettings()
+
+
+def chosen(value: T | None) -> T:
+    """A setting that training has resolved by now."""
+    assert value is not None
+    return value

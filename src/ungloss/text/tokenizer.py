@@ -1,0 +1,85 @@
+"""Glosses and text to token numbers, and token numbers back to text."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import msgspec
+from sentencepiece import SentencePieceProcessor
+
+from ungloss.text.casing import mark_case, restore_case
+from ungloss.text.cleanup import Cleanup, fold
+
+SPECIALS = ("<pad>", "<unk>", "<s>", "</s>")
+PAD, UNK, BOS, EOS = range(len(SPECIALS))
+WORD_START = "▁"  # SentencePiece's sign for a space.
+
+
+class Vocabulary(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """With subwords, `source` is `target` followed by the pieces that only glosses have, so both share numbers."""
+
+    source: tuple[str, ...]
+    target: tuple[str, ...]
+    glosses: tuple[str, ...]  # Those of the training data, cleaned, as written there, the most frequent first.
+    lowercase: bool = False
+
+
+class Source(NamedTuple):
+    glosses: list[str]  # Cleaned.
+    typed: list[str]  # The same glosses, as typed.
+    pieces: list[str]
+    ids: list[int]  # One for each piece, and EOS.
+    unknown: list[str]  # As typed.
+
+
+class Tokenizer:
+    def __init__(self, cleanup: Cleanup, vocabulary: Vocabulary, subwords: bytes | None) -> None:
+        """`subwords` is a SentencePiece model; without one, each word is a token."""
+        self.cleanup, self.vocabulary, self.subwords = cleanup, vocabulary, subwords
+        self._splitter = SentencePieceProcessor(model_proto=subwords) if subwords else None
+        self._source_ids = _numbered(vocabulary.source)
+        self.known = {fold(gloss): gloss for gloss in vocabulary.glosses}
+
+    @cached_property
+    def _target_ids(self) -> dict[str, int]:
+        return _numbered(self.vocabulary.target)
+
+    def _split(self, text: str) -> list[str]:
+        if self._splitter is None:
+            return text.split()
+        pieces: list[str] = self._splitter.encode(text, out_type=str)
+        return pieces
+
+    def encode_glosses(self, line: str) -> Source:
+        pairs = self.cleanup.pairs(line)
+        glosses = [gloss for gloss, _ in pairs]
+        pieces = self._split(" ".join(glosses))
+        ids = [self._source_ids.get(piece, UNK) for piece in pieces]
+        ids.append(EOS)
+        unknown = [typed for gloss, typed in pairs if gloss not in self.known]
+        return Source(glosses, [typed for _, typed in pairs], pieces, ids, unknown)
+
+    def encode_text(self, text: str) -> list[int]:
+        """The text's tokens, and EOS."""
+        prepared = prepare_text(text, self.vocabulary.lowercase, subwords=self._splitter is not None)
+        return [*(self._target_ids.get(piece, UNK) for piece in self._split(prepared)), EOS]
+
+    def decode(self, ids: Sequence[int], stand_ins: Sequence[str] = ()) -> str:
+        """The text of tokens without their EOS. `stand_ins` gives, for each place, the piece that replaces UNK."""
+        target = self.vocabulary.target
+        if stand_ins:
+            pieces = [stand_ins[place] if token == UNK else target[token] for place, token in enumerate(ids)]
+        else:
+            pieces = [target[token] for token in ids]
+        text = restore_case("".join(pieces).replace(WORD_START, " ")) if self._splitter else " ".join(pieces)
+        return " ".join(text.replace(SPECIALS[UNK], " ").split())
+
+
+def prepare_text(text: str, lowercase: bool, subwords: bool) -> str:
+    text = " ".join((text.lower() if lowercase else text).split())
+    return mark_case(text) if subwords else text
+
+
+def _numbered(pieces: Sequence[str]) -> dict[str, int]:
+    # The special tokens are left out, so that a gloss or a word spelled "</s>" cannot end a sentence.
+    return {piece: number for number, piece in enumerate(pieces) if number >= len(SPECIALS)}
