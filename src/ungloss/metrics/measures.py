@@ -11,6 +11,7 @@ from types import SimpleNamespace
 from typing import Protocol
 
 from ungloss import __version__
+from ungloss.metrics.wordnet import WordNet
 
 Words = Callable[[str], list[str]]
 
@@ -116,22 +117,46 @@ class RougeL(_WordRatio):
 
 
 class Meteor(_WordRatio):
-    """The mean over sentences of NLTK's METEOR, with exact and stem matches, against the best reference."""
+    """The mean over sentences of NLTK's METEOR, against the best reference. Synonyms match only with a WordNet."""
 
     keys = ("meteor",)
 
-    def __init__(self, tokeniser: Tokeniser) -> None:
-        from nltk import __version__ as nltk_version
-
+    def __init__(self, tokeniser: Tokeniser, wordnet: WordNet | None, recount_stems: bool = False) -> None:
         super().__init__(tokeniser, lowercase=True)
-        self._settings += f"|stem:porter|syn:no|nltk:{nltk_version}"
         self._stemmer = SimpleNamespace(stem=porter_stemmer())
-        self._no_synonyms = SimpleNamespace(synsets=lambda word: [])  # WordNet would be a download.
+        self._wordnet = wordnet
+        self._recount_stems = recount_stems and wordnet is not None
+        synonyms = "wordnet+recount" if self._recount_stems else "wordnet" if wordnet else "no"
+        self._settings += f"|stem:porter|syn:{synonyms}"
+
+    def synsets(self, word: str) -> list[SimpleNamespace]:
+        """All that NLTK asks of a WordNet. Its own would be a download."""
+        if self._wordnet is None:
+            return []
+        lemmas = [SimpleNamespace(name=synonym.__str__) for synonym in self._wordnet.synonyms(word)]
+        return [SimpleNamespace(lemmas=lambda: lemmas)]
 
     def _ratio(self, hypothesis: list[str], references: list[list[str]]) -> tuple[float, float]:
         from nltk.translate.meteor_score import meteor_score
 
-        return meteor_score(references, hypothesis, stemmer=self._stemmer, wordnet=self._no_synonyms), 1
+        if self._recount_stems:
+            return max(self._as_in_2020(hypothesis, words) for words in references), 1
+        return meteor_score(references, hypothesis, stemmer=self._stemmer, wordnet=self), 1
+
+    def _as_in_2020(self, hypothesis: list[str], reference: list[str]) -> float:
+        """NLTK then passed the words that matched by stem on to the synonym stage, where they counted again."""
+        from nltk.translate.meteor_score import _count_chunks, _enum_stem_match, _enum_wordnetsyn_match, exact_match
+
+        exact, *rest = exact_match(hypothesis, reference)
+        matches = exact + _enum_stem_match(*rest, self._stemmer)[0] + _enum_wordnetsyn_match(*rest, self)[0]
+        if not matches:
+            return 0
+        chunks: int = _count_chunks(sorted(matches, key=lambda match: match[0]))
+        f_mean = len(matches) / (0.9 * len(reference) + 0.1 * len(hypothesis))
+        return f_mean * (1 - 0.5 * (chunks / len(matches)) ** 3)
+
+    def score(self, key: str, sums: Sequence[float]) -> float:
+        return min(super().score(key, sums), 100.0)  # Counted twice, a sentence can pass 100.
 
 
 class Wer(_WordRatio):

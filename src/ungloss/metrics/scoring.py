@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ungloss.errors import UnglossError
+from ungloss.files import StrPath
 from ungloss.metrics.measures import Chrf, Measure
 from ungloss.metrics.protocols import choose_measures, metric_keys
 
@@ -27,12 +28,14 @@ def score(
     protocol: str = "standard",
     lowercase: bool = False,
     intervals: bool = True,
+    wordnet: StrPath | None = None,
 ) -> dict[str, Any]:
     """Score translations, from 0 to 100, against one list of references or a list of such lists.
 
     The result has a key for each metric, `signatures`, and 95% bootstrap `intervals` unless they are turned off.
+    `wordnet` is a folder of WordNet's files, for English synonyms and irregular forms.
     """
-    scorer = Scorer(references, metrics=metrics, protocol=protocol, lowercase=lowercase)
+    scorer = Scorer(references, metrics=metrics, protocol=protocol, lowercase=lowercase, wordnet=wordnet)
     return scorer.summary(scorer.statistics(hypotheses), intervals=intervals)
 
 
@@ -52,10 +55,11 @@ class Scorer:
         metrics: Sequence[str] | None = None,
         protocol: str = "standard",
         lowercase: bool = False,
+        wordnet: StrPath | None = None,
     ) -> None:
         self.keys = metric_keys(metrics)
         self._sets = _reference_sets(references)
-        self._measures = choose_measures(self.keys, protocol, list(chain(*self._sets)), lowercase)
+        self._measures = choose_measures(self.keys, protocol, list(chain(*self._sets)), lowercase, wordnet)
         self._protocol = protocol
         self._columns: dict[str, tuple[Measure, slice]] = {}
         self._width = 0
