@@ -19,7 +19,7 @@ TABLE_SUFFIXES: dict[str, Format] = {
 }
 
 _ELAN = re.compile(r"\s*<(\?xml|!DOCTYPE|!--|ANNOTATION_DOCUMENT)")
-_JSON = re.compile(r'\s*(\[\s*)?\{\s*"[^\n]*"\s*:')
+_JSON = re.compile(r'\s*(\[\s*\{\s*|\{ *)"[^\n"]*" *:')
 
 
 def format_of(path: Path) -> Format:

@@ -13,9 +13,9 @@ from ungloss.corpus.records import some
 from ungloss.corpus.splits import SPLIT_NAMES
 from ungloss.errors import UnglossError
 
-_NOT_CORPUS_SUFFIXES = frozenset(
-    ".md .pdf .docx .html .py .sh .log .toml .yaml .yml .bak .zip .gz .tgz .xsd .pfsx .etf .ecv .001 .002 .003 "
-    ".mp4 .mov .mpg .avi .webm .mkv .wav .png .jpg .jpeg .pose .npy .npz .ods .xls .safetensors .onnx".split()
+_NOT_CORPUS_SUFFIXES = names.vocabulary(
+    ".md .ods .xls .pdf .docx .html .py .sh .log .toml .yaml .yml .bak .zip .gz .tgz .xml .xsd .pfsx .etf .ecv .001 "
+    ".002 .003 .mp4 .mov .mpg .avi .webm .mkv .wav .png .jpg .jpeg .pose .npy .npz .safetensors .onnx"
 )
 _NOT_CORPUS_NAMES = frozenset(["readme", "license", "licence", "terms"])
 _GLOSS_SIDE = names.GLOSS | names.SOURCE
@@ -168,6 +168,4 @@ def _refuse_copies(sources: list[Source]) -> None:
     for copies in by_stem.values():
         if len(copies) > 1:
             listed = " and ".join(map(str, sorted(copies)))
-            raise UnglossError(
-                f"{listed} look like copies of each other. Move one out of the folder, or name one file."
-            )
+            raise UnglossError(f"{listed} look like copies. Move one out of the folder, or name one file.")

@@ -8,18 +8,21 @@ from ungloss.errors import UnglossError
 
 
 def read_parallel(gloss_path: Path, text_path: Path, split: str | None, prefix: str, separator: str | None) -> Part:
-    glosses, texts = _single_spaced(read_lines(gloss_path)), _single_spaced(read_lines(text_path))
+    lines, texts = read_lines(gloss_path), _single_spaced(read_lines(text_path))
+    glosses = [clean_glosses(line, separator) for line in lines] if separator else _single_spaced(lines)
     counts = len(glosses), len(texts)
     for longer in (glosses, texts):  # Blank lines at the end of one file shift nothing.
         while len(longer) > min(counts) and not longer[-1]:
             longer.pop()
     if len(glosses) != len(texts):
+        from ungloss.corpus.slips import find_slips
+
+        slips = find_slips(glosses[: len(texts)], texts[: len(glosses)])
+        hint = f" They seem to slip apart near line {slips[0].first + 1}." if slips else ""
         raise UnglossError(
             f"{gloss_path} has {counts[0]} lines, but {text_path} has {counts[1]}. "
-            "Each line of glosses needs its sentence on the same line of the other file."
+            f"Each line of glosses needs its sentence on the same line of the other file.{hint}"
         )
-    if separator is not None:
-        glosses = [clean_glosses(line, separator) for line in read_lines(gloss_path)[: len(texts)]]
     examples = [
         Example(f"{prefix}{number}", gloss, text, split)
         for number, (gloss, text) in enumerate(zip(glosses, texts, strict=True), 1)

@@ -4,12 +4,15 @@ from collections import Counter
 from pathlib import Path
 from typing import Unpack
 
+from ungloss.corpus.formats import format_of
 from ungloss.corpus.layout import find_sources
 from ungloss.corpus.options import ReadOptions as ReadOptions
 from ungloss.corpus.options import check_options
 from ungloss.corpus.parallel import read_parallel
 from ungloss.corpus.records import SPLITS, Corpus, Example, Part, counted, some
 from ungloss.corpus.splits import set_dev_aside
+from ungloss.corpus.tables.examples import table_examples
+from ungloss.corpus.tables.reading import read_tables
 from ungloss.errors import UnglossError
 from ungloss.files import StrPath
 
@@ -24,15 +27,21 @@ def read_parts(path: StrPath, options: ReadOptions, notes: list[str], *, need_te
     """Every example as the files have it, empty sides included."""
     check_options(options)
     sources = find_sources(Path(path), options, notes)
+    if not sources[0].text_path and format_of(sources[0].path) == "elan":
+        from ungloss.corpus.elan.examples import read_elan_files
+
+        return read_elan_files(Path(path), sources, options, notes, need_text)
     files_in_split = Counter(source.split for source in sources)
     parts = []
     for source in sources:
-        label = source.split if files_in_split[source.split] == 1 else source.path.stem
-        prefix = f"{label}-" if label else ""
-        if not source.text_path:
-            raise UnglossError(f"{source.path} is not parallel text.")
-        separator = options.get("gloss_separator")
-        parts.append(read_parallel(source.path, source.text_path, source.split, prefix, separator))
+        prefix = "" if files_in_split[source.split] == 1 else f"{source.path.stem}-"
+        if source.text_path:
+            prefix = prefix or (f"{source.split}-" if source.split else "")
+            separator = options.get("gloss_separator")
+            parts.append(read_parallel(source.path, source.text_path, source.split, prefix, separator))
+        else:
+            for table in read_tables(source.path, options, notes):
+                parts.append(table_examples(table, source.split, prefix, options, notes, need_text))
     return parts
 
 
@@ -56,6 +65,8 @@ def assemble(path: StrPath, parts: list[Part], options: ReadOptions, notes: list
     train, dev, test = splits.values()
     if not (train or dev or test):
         raise UnglossError(" ".join([f"{path} is empty: it has no pair of glosses and text.", *notes]))
+    if not options.get("gloss_separator"):
+        notes += _separator_hint([example.gloss for example in (train or dev or test)[:200]])
     by_signer = options.get("split_by") == "signer"
     if not train:
         notes.append(f"{path} has no training pairs: its file names or its split column make all of it dev or test.")
@@ -66,6 +77,14 @@ def assemble(path: StrPath, parts: list[Part], options: ReadOptions, notes: list
     elif by_signer:
         notes.append("--split-by signer changes nothing: the corpus has its own dev set.")
     return Corpus(train, dev, test, False, notes)
+
+
+def _separator_hint(lines: list[str]) -> list[str]:
+    for mark in "/|,;、，":
+        with_mark = [line for line in lines if line.count(mark) >= max(1, line.count(" "))]
+        if len(with_mark) > len(lines) / 2:
+            return [f"Glosses look like {with_mark[0]!r}. If {mark} separates them, give --gloss-separator '{mark}'."]
+    return []
 
 
 def _dev_note(train: list[Example], dev: list[Example], by_signer: bool) -> str:

@@ -1,8 +1,10 @@
 """What every format is read into."""
 
+import os
 import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import msgspec
 
@@ -51,6 +53,12 @@ def clean_glosses(value: str, separator: str | None) -> str:
 
 def one_gloss(value: str) -> str:
     return clean_text(value).replace(" ", "_")
+
+
+def media_path(file: Path, link: str) -> str | None:
+    """A link is relative to the file that holds it. It becomes a full path if the media is there."""
+    path = os.path.normpath(file.absolute().parent / link) if link else ""
+    return path if link and os.path.isfile(path) else link or None  # noqa: PTH113 (Path.is_file fails on long names)
 
 
 def some(items: Sequence[str], most: int = 3) -> str:

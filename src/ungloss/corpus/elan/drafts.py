@@ -1,0 +1,120 @@
+"""Adding tiers of machine translation to an ELAN file, and nothing else."""
+
+import hashlib
+import re
+from collections.abc import Iterator, Mapping
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from lxml import etree
+
+from ungloss.corpus import names
+from ungloss.corpus.elan.document import Document, read_document
+from ungloss.errors import UnglossError
+from ungloss.files import atomic_path
+
+Draft = tuple[float, float, str]  # Start and end in milliseconds, and the text.
+
+_TIER_NAME = "Machine translation"
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_INDENT = "    "
+
+
+def write_drafts(document: Document, drafts: Mapping[str, list[Draft]], output: Path) -> None:
+    """Write the document with one more tier for each signer in `drafts`."""
+    root = document.root
+    # XML ids are unique across a whole file, and ELAN numbers new annotations from its header's counter.
+    taken = {value for element in root.iter(etree.Element) for key, value in element.items() if key.endswith("_ID")}
+    counter = root.find("HEADER/PROPERTY[@NAME='lastUsedAnnotationId']")
+    last_used = (counter.text or "").strip() if counter is not None else ""
+    slot_ids, annotation_ids = _new_ids("ts", taken), _new_ids("a", taken | {f"a{last_used}"})
+    tiers = []
+    for signer, sentences in drafts.items():
+        existing = [tier.get("TIER_ID", "") for tier in root.iterfind("TIER")]
+        name = names.unused(f"{_TIER_NAME} ({signer})" if signer else _TIER_NAME, existing, " ")
+        tier = etree.Element("TIER", LINGUISTIC_TYPE_REF=_plain_type(root), TIER_ID=name)
+        if signer:
+            tier.set("PARTICIPANT", signer)
+        for start, end, text in sentences:
+            first, last = (_add_slot(root, next(slot_ids), time) for time in (start, end))
+            new_id = next(annotation_ids)
+            item = etree.SubElement(
+                etree.SubElement(tier, "ANNOTATION"),
+                "ALIGNABLE_ANNOTATION",
+                ANNOTATION_ID=new_id,
+                TIME_SLOT_REF1=first,
+                TIME_SLOT_REF2=last,
+            )
+            etree.SubElement(item, "ANNOTATION_VALUE").text = _NOT_XML.sub(" ", text)
+            if counter is not None:
+                counter.text = new_id[1:]
+        etree.indent(tier, _INDENT, level=1)
+        _add_after(root, ("TIME_ORDER", "TIER"), tier)
+        tiers.append(tier)
+    etree.indent(root.find("TIME_ORDER"), _INDENT, level=1)
+    annotator = _annotator(root)
+    for tier in tiers:
+        tier.set("ANNOTATOR", annotator)
+    with atomic_path(output) as temporary:
+        temporary.write_bytes(etree.tostring(root.getroottree(), encoding="UTF-8", xml_declaration=True) + b"\n")
+
+
+def refuse_edited(output: Path, source: Path) -> None:
+    """An earlier output may be replaced, but not once somebody has worked on it."""
+    if not output.is_file():
+        return
+    try:
+        root = read_document(output).root
+    except UnglossError:
+        return
+    annotator = _annotator(root)
+    untouched = any(tier.get("ANNOTATOR") == annotator for tier in root.iterfind("TIER"))
+    if not untouched and annotator != _annotator(read_document(source).root):
+        raise UnglossError(
+            f"{output} exists, and has annotations that Ungloss did not write there. They may be someone's work: "
+            "choose another output, or delete that file."
+        )
+
+
+def _annotator(root: Any) -> str:
+    """Names the tool, with a fingerprint of every annotation in the file, which shows later whether any changed."""
+    times = {slot.get("TIME_SLOT_ID"): slot.get("TIME_VALUE") for slot in root.iterfind("TIME_ORDER/TIME_SLOT")}
+    content = sorted(
+        repr((tier.get("TIER_ID"), *(times.get(item.get(f"TIME_SLOT_REF{n}")) for n in "12"), item.findtext("*")))
+        for tier in root.iterfind("TIER")
+        for item in tier.iterfind("ANNOTATION/*")
+    )
+    return f"Ungloss {hashlib.sha256(''.join(content).encode()).hexdigest()[:10]}"
+
+
+def _new_ids(prefix: str, taken: set[str]) -> Iterator[str]:
+    numbers = [int(found[1]) for name in taken if (found := re.fullmatch(rf"{prefix}([0-9]{{1,18}})", name))]
+    return (f"{prefix}{number}" for number in count(max(numbers, default=0) + 1))
+
+
+def _add_slot(root: Any, slot_id: str, time: float) -> str:
+    etree.SubElement(
+        next(root.iterchildren("TIME_ORDER")), "TIME_SLOT", TIME_SLOT_ID=slot_id, TIME_VALUE=str(round(time))
+    )
+    return slot_id
+
+
+def _plain_type(root: Any) -> str:
+    """A type for a tier with its own times and free text. One is added only if the file has none."""
+    types = root.findall("LINGUISTIC_TYPE")
+    for kind in types:
+        limited = {"CONSTRAINTS", "CONTROLLED_VOCABULARY_REF", "LEXICON_REF", "EXT_REF"}.intersection(kind.keys())
+        if not limited and kind.get("TIME_ALIGNABLE") != "false":
+            return str(kind.get("LINGUISTIC_TYPE_ID"))
+    name = names.unused(_TIER_NAME, [kind.get("LINGUISTIC_TYPE_ID", "") for kind in types], " ")
+    kind = etree.Element("LINGUISTIC_TYPE", GRAPHIC_REFERENCES="false", LINGUISTIC_TYPE_ID=name, TIME_ALIGNABLE="true")
+    _add_after(root, ("TIME_ORDER", "TIER", "LINGUISTIC_TYPE"), kind)
+    return name
+
+
+def _add_after(root: Any, tags: tuple[str, ...], element: Any) -> None:
+    """The schema fixes the order of a file's sections."""
+    previous = next(root.iterchildren(*tags, reversed=True))
+    previous.addnext(element)
+    element.tail, previous.tail = previous.tail, f"\n{_INDENT}"

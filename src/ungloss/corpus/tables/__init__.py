@@ -1,0 +1,1 @@
+"""Delimited tables, workbooks and JSON Lines."""
