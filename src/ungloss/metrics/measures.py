@@ -8,25 +8,33 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from types import SimpleNamespace
-from typing import Protocol
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 from ungloss import __version__
+from ungloss.metrics.ngrams import Ngrams
 from ungloss.metrics.wordnet import WordNet
 
-Words = Callable[[str], list[str]]
+Sides = Sequence[Sequence[str]]  # The hypotheses, then each set of references.
 
 
 @dataclass(frozen=True)
 class Tokeniser:
     name: str  # For the signature.
-    split: Words
+    split: Callable[[str], list[str]]
 
 
 class Measure(Protocol):
     @property
     def keys(self) -> tuple[str, ...]: ...
 
-    def statistics(self, hypothesis: str, references: Sequence[str]) -> Sequence[float]: ...
+    @property
+    def width(self) -> int:
+        """How many statistics a sentence has."""
+
+    def statistics(self, sides: Sides) -> ArrayLike: ...
 
     def score(self, key: str, sums: Sequence[float]) -> float: ...
 
@@ -35,26 +43,30 @@ class Measure(Protocol):
 
 class Bleu:
     keys = ("bleu1", "bleu2", "bleu3", "bleu4")
+    width = 10
 
     def __init__(self, tokeniser: str, lowercase: bool, like_nltk: bool = False) -> None:
         from sacrebleu.metrics.bleu import BLEU
 
         self._like_nltk = like_nltk
         smoothing = "none" if like_nltk else "exp"
-        self._bleu = BLEU(lowercase=lowercase, tokenize=tokeniser, smooth_method=smoothing, force=True)
+        self._bleu = BLEU(lowercase=lowercase, tokenize=tokeniser, smooth_method=smoothing)
 
-    def statistics(self, hypothesis: str, references: Sequence[str]) -> Sequence[float]:
+    def statistics(self, sides: Sides) -> ArrayLike:
         """Both lengths, the matched n-grams of each order, and all n-grams of each order."""
-        row: list[int] = self._bleu._extract_corpus_statistics([hypothesis], [[text] for text in references])[0]
-        if self._like_nltk:  # NLTK counts one unmatched n-gram for a sentence that is too short to have any.
-            row[6:] = [max(1, total) for total in row[6:]]
-        return row
+        words = [[self._bleu._preprocess_segment(line).split() for line in side] for side in sides]
+        ngrams = Ngrams.of_words(words, orders=4)
+        # The reference that is nearest in length counts, and of two the shorter.
+        lengths = np.sort(ngrams.lengths[1:], axis=0)
+        nearest = lengths[abs(lengths - ngrams.lengths[0]).argmin(axis=0), np.arange(lengths.shape[1])]
+        # NLTK counts one unmatched n-gram for a sentence that is too short to have any.
+        totals = np.maximum(ngrams.totals[0], int(self._like_nltk))
+        return np.column_stack([ngrams.lengths[0], nearest, ngrams.matches(pool_references=True)[0], totals])
 
-    def score(self, key: str, sums: Sequence[float]) -> float:
+    def score(self, key: str, sums: Sequence[Any]) -> float:
         order = self.keys.index(key) + 1
-        counts = [int(count) for count in sums]
-        matched, totals = counts[2 : 2 + order], counts[6 : 6 + order]
-        result = self._bleu.compute_bleu(matched, totals, *counts[:2], self._bleu.smooth_method, max_ngram_order=order)
+        matched, totals, smoothing = list(sums[2 : 2 + order]), list(sums[6 : 6 + order]), self._bleu.smooth_method
+        result = self._bleu.compute_bleu(matched, totals, int(sums[0]), int(sums[1]), smoothing, max_ngram_order=order)
         return min(result.score, 100.0)  # Its logarithms can round to a little more.
 
     def signature(self, references: int) -> str:
@@ -64,18 +76,26 @@ class Bleu:
 
 class Chrf:
     keys = ("chrf",)
+    width = 18
 
     def __init__(self, lowercase: bool) -> None:
         from sacrebleu.metrics.chrf import CHRF
 
         self._chrf = CHRF(lowercase=lowercase)
 
-    def statistics(self, hypothesis: str, references: Sequence[str]) -> Sequence[float]:
-        row: list[int] = self._chrf._extract_corpus_statistics([hypothesis], [[text] for text in references])[0]
-        return row
+    def statistics(self, sides: Sides) -> ArrayLike:
+        """For each order, the n-grams of the hypothesis, of the best reference, and of both."""
+        letters = [["".join(self._chrf._preprocess_segment(line).split()) for line in side] for side in sides]
+        ngrams = Ngrams.of_characters(letters, orders=6)
+        written = ngrams.totals[0] * (ngrams.totals[1:] > 0)  # An order that the reference lacks does not count.
+        counts = np.stack([written, ngrams.totals[1:], ngrams.matches(pool_references=False)], axis=-1)
+        by_set = counts.reshape(len(sides) - 1, -1, self.width)
+        if len(by_set) == 1:
+            return np.asarray(by_set[0])
+        return [max(rows, key=self._chrf._compute_f_score) for rows in by_set.swapaxes(0, 1).tolist()]
 
-    def score(self, key: str, sums: Sequence[float]) -> float:
-        return self._chrf._compute_f_score([int(count) for count in sums])
+    def score(self, key: str, sums: Sequence[Any]) -> float:
+        return self._chrf._compute_f_score(list(sums))
 
     def signature(self, references: int) -> str:
         self._chrf.num_refs = references
@@ -85,13 +105,15 @@ class Chrf:
 class _WordRatio:
     """A metric on words whose statistics are a numerator and a denominator."""
 
+    width = 2
+
     def __init__(self, tokeniser: Tokeniser, lowercase: bool) -> None:
         self._split, self._lowercase = tokeniser.split, lowercase
         self._settings = f"case:{'lc' if lowercase else 'mixed'}|tok:{tokeniser.name}"
 
-    def statistics(self, hypothesis: str, references: Sequence[str]) -> Sequence[float]:
-        words = [self._split(text.lower() if self._lowercase else text) for text in (hypothesis, *references)]
-        return self._ratio(words[0], words[1:])
+    def statistics(self, sides: Sides) -> ArrayLike:
+        words = [[self._split(line.lower() if self._lowercase else line) for line in side] for side in sides]
+        return [self._ratio(hypothesis, references) for hypothesis, *references in zip(*words, strict=True)]
 
     def _ratio(self, hypothesis: list[str], references: list[list[str]]) -> tuple[float, float]:
         raise NotImplementedError

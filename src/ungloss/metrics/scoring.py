@@ -17,7 +17,9 @@ Table = NDArray[np.float64]
 
 RESAMPLES = 1000
 SEED = 12345
-_DRAWS_AT_ONCE = 2**16  # Bounds the memory of resampling.
+# These two bound the memory of counting and of resampling.
+_SENTENCES_AT_ONCE = 256
+_DRAWS_AT_ONCE = 2**16
 
 
 def score(
@@ -64,7 +66,7 @@ class Scorer:
         self._columns: dict[str, tuple[Measure, slice]] = {}
         self._width = 0
         for measure in self._measures:
-            start, self._width = self._width, self._width + len(measure.statistics("", [""]))
+            start, self._width = self._width, self._width + measure.width
             self._columns |= {key: (measure, slice(start, self._width)) for key in measure.keys if key in self.keys}
 
     def statistics(self, hypotheses: Sequence[str]) -> Table:
@@ -75,10 +77,10 @@ class Scorer:
                 "Give one reference for each hypothesis; several references are a list of such lists."
             )
         table = np.empty((len(lines), self._width))
-        for row, (line, *texts) in enumerate(zip(lines, *self._sets, strict=True)):
-            # A blank line in one of several sets means that this sentence has fewer references.
-            given = [text for text in texts if text.strip()] or [""]
-            table[row] = [value for measure in self._measures for value in measure.statistics(line, given)]
+        for start in range(0, len(lines), _SENTENCES_AT_ONCE):
+            rows = slice(start, start + _SENTENCES_AT_ONCE)
+            sides = [side[rows] for side in (lines, *self._sets)]
+            table[rows] = np.hstack([measure.statistics(sides) for measure in self._measures])
         return table
 
     def scores(self, statistics: Table) -> dict[str, float]:
@@ -126,7 +128,9 @@ def _reference_sets(references: References) -> list[list[str]]:
         raise UnglossError(f"The reference sets differ in length ({counts}). Each needs a line for every hypothesis.")
     if not any(line.strip() for line in chain(*sets)):
         raise UnglossError("The references are empty, so there is nothing to score against. Give one for each line.")
-    return sets
+    # A blank line in one of several sets is a missing reference. Repeating another in its place changes no metric.
+    stand_ins = [max(texts, key=lambda text: len(text.strip())) for texts in zip(*sets, strict=True)]
+    return [[line if line.strip() else other for line, other in zip(lines, stand_ins, strict=True)] for lines in sets]
 
 
 def _lines(lines: Sequence[str], name: str) -> list[str]:

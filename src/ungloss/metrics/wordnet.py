@@ -50,7 +50,7 @@ def _records(path: Path) -> list[list[str]]:
 
 
 def _read_synonyms(path: Path) -> dict[str, list[str]]:
-    synonyms = defaultdict(list)
+    synonyms: dict[str, list[str]] = defaultdict(list)
     for fields in _records(path):
         # The fourth field counts the words, in hexadecimal. An adjective may end in a note such as "(p)".
         words = [word.split("(")[0] for word in fields[4 : 4 + 2 * int(fields[3], 16) : 2]]

@@ -1,0 +1,189 @@
+"""A model's scores on a corpus."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from itertools import combinations
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar, Unpack
+
+from ungloss.analysis import breakdown
+from ungloss.analysis.breakdown import Outcome
+from ungloss.corpus.layout import find_sources
+from ungloss.corpus.options import ReadOptions
+from ungloss.corpus.reader import read_corpus
+from ungloss.corpus.records import SPLITS, Corpus, Example, counted
+from ungloss.errors import LineError, UnglossError
+from ungloss.files import StrPath, atomic_path, refuse_same_file
+from ungloss.metrics.scoring import Scorer, sentence_chrf
+from ungloss.progress import Progress, note
+
+if TYPE_CHECKING:
+    from ungloss.inference.translator import Translator
+
+_Result = TypeVar("_Result")
+_SENTENCES_AT_ONCE = 512
+
+
+def evaluate(
+    model: "StrPath | Sequence[StrPath] | Translator",
+    corpus: StrPath,
+    *,
+    split: str | None = None,
+    report: StrPath | None = None,
+    output: StrPath | None = None,
+    save_references: StrPath | None = None,
+    beam: int | None = None,
+    threads: int | None = None,
+    protocol: str = "standard",
+    metrics: Sequence[str] | None = None,
+    lowercase: bool = False,
+    wordnet: StrPath | None = None,
+    **options: Unpack[ReadOptions],
+) -> dict[str, Any]:
+    """Translate one split of a corpus, by default test or else dev, and score it as `score` does.
+
+    `report` names an HTML page of error analysis to write, and adds `errors` and `causes` to the result. `output` and
+    `save_references` name files for the translations and the references, one on each line, as `compare` takes them.
+    """
+    translator, model_folders = _translator(model, threads)
+    if options.get("split_by") is None and (split_by := translator.read_options.get("split_by")):
+        options["split_by"] = split_by  # The dev set must be the one that training set aside.
+    data = read_corpus(corpus, **options)
+    for message in data.notes:
+        note(message)
+    split, examples = _choose_split(data, split, corpus)
+    references = [example.text for example in examples]
+    settings: dict[str, Any] = {"metrics": metrics, "protocol": protocol, "wordnet": wordnet}
+    scorer = Scorer(references, lowercase=lowercase, **settings)
+    ignore_case = lowercase or protocol == "yin2020"
+
+    targets = {"report": report, "output": output, "references": save_references}
+    wanted = {name: Path(path) for name, path in targets.items() if path is not None}
+    if wanted:
+        _protect_inputs(list(wanted.values()), _input_files(corpus, options, model_folders))
+    with ExitStack() as stack:
+        # Opened first, so that a place that cannot be written to is found before the long part.
+        files = {name: stack.enter_context(atomic_path(path)) for name, path in wanted.items()}
+        outcomes = _translate(translator, examples, data.train, beam, ignore_case, corpus)
+        outputs = [outcome.output for outcome in outcomes]
+        statistics = scorer.statistics(outputs)
+        # Glosses are written in capitals, so with case they would match next to nothing.
+        baseline = Scorer(references, lowercase=True, **settings)
+        result = {
+            **scorer.summary(statistics),
+            "model": translator.name,
+            "split": split,
+            "dev_set_aside": split == "dev" and data.dev_set_aside,
+            "seen": breakdown.subset_scores(scorer, statistics, [outcome.seen is True for outcome in outcomes]),
+            "unseen": breakdown.subset_scores(scorer, statistics, [outcome.seen is False for outcome in outcomes]),
+            "baseline": baseline.scores(baseline.statistics([example.gloss for example in examples])),
+            "by_length": breakdown.by_length(outcomes, scorer, statistics),
+            "confidence": breakdown.confidence_summary(outcomes),
+            "sentences_with_unknown_glosses": sum(bool(outcome.unknown_glosses) for outcome in outcomes),
+        }
+        texts = {"output": "\n".join([*outputs, ""]), "references": "\n".join([*references, ""])}
+        if report is not None:
+            from ungloss.analysis.report import render
+
+            causes = _causes(translator, outcomes, ignore_case, corpus)
+            result["errors"] = breakdown.errors_by_kind(outcomes, ignore_case)
+            result["causes"] = {cause: causes.count(cause) for cause in breakdown.CAUSES}
+            texts["report"] = render(result, Path(corpus).resolve().name, outcomes, causes, ignore_case)
+        for name, file in files.items():
+            file.write_text(texts[name], encoding="utf-8", newline="")
+    return result
+
+
+def _translator(
+    model: "StrPath | Sequence[StrPath] | Translator", threads: int | None
+) -> tuple["Translator", list[StrPath]]:
+    """The model, and the names or folders that it was loaded from."""
+    if not isinstance(model, str | os.PathLike | Sequence):
+        return model, []
+    from ungloss.inference.loading import load
+
+    return load(model, threads=threads), [model] if isinstance(model, str | os.PathLike) else list(model)
+
+
+def _choose_split(data: Corpus, split: str | None, corpus: StrPath) -> tuple[str, list[Example]]:
+    splits = {name: getattr(data, name) for name in SPLITS}
+    splits["all"] = [*data.train, *data.dev, *data.test]
+    split = {None: "test", "valid": "dev"}.get(split, split or "")
+    if split not in splits:
+        raise UnglossError(f"There is no split '{split}'. Choose from: {', '.join(splits)}.")
+    if split == "test" and not data.test and data.dev:
+        which = "the dev set that training sets aside" if data.dev_set_aside else "its dev set"
+        note(f"{corpus} has no test set, so this scores {which}. A model tuned on it scores a little high.")
+        split = "dev"
+    if not splits[split]:
+        present = [f"--split {name} ({counted(len(found), 'pair')})" for name, found in splits.items() if found]
+        raise UnglossError(f"{corpus} has no {split} set. Choose {' or '.join(present)}.")
+    return split, splits[split]
+
+
+def _input_files(corpus: StrPath, options: ReadOptions, model_folders: list[StrPath]) -> Iterator[Path]:
+    for source in find_sources(Path(corpus), options, []):
+        yield from filter(None, (source.path, source.text_path))
+    for folder in model_folders:
+        yield from Path(folder).rglob("*")
+
+
+def _protect_inputs(outputs: list[Path], inputs: Iterator[Path]) -> None:
+    for one, other in combinations(outputs, 2):
+        if one.resolve() == other.resolve():
+            raise UnglossError(f"{one} is named for two different outputs. Give each its own file.")
+    for source in inputs:
+        for output in outputs:
+            refuse_same_file(source, output)
+
+
+def _translate(
+    translator: "Translator",
+    examples: list[Example],
+    train: list[Example],
+    beam: int | None,
+    ignore_case: bool,
+    corpus: StrPath,
+) -> list[Outcome]:
+    glosses = [example.gloss for example in examples]
+    results = _in_chunks("Translating", examples, corpus, lambda rows: translator.translate(glosses[rows], beam=beam))
+    outputs = [result.text for result in results]
+    chrfs = sentence_chrf(outputs, [example.text for example in examples], lowercase=ignore_case)
+    trained_on = {_pair(example) for example in train}
+    seen = [_pair(example) in trained_on if train else None for example in examples]
+    return [
+        Outcome(example, result.text, result.confidence, result.unknown_glosses, chrf, was_seen)
+        for example, result, chrf, was_seen in zip(examples, results, chrfs, seen, strict=True)
+    ]
+
+
+def _pair(example: Example) -> tuple[str, str]:
+    return example.gloss.casefold(), example.text.casefold()
+
+
+def _causes(translator: "Translator", outcomes: list[Outcome], ignore_case: bool, corpus: StrPath) -> list[str]:
+    wrong = [outcome for outcome in outcomes if not outcome.is_correct(ignore_case)]
+
+    def find(rows: slice) -> list[str]:
+        glosses = [outcome.example.gloss for outcome in wrong[rows]]
+        references = translator.score(glosses, [outcome.example.text for outcome in wrong[rows]])
+        outputs = translator.score(glosses, [outcome.output for outcome in wrong[rows]])
+        return list(map(breakdown.cause, references, outputs))
+
+    found = iter(_in_chunks("Analysing", [outcome.example for outcome in wrong], corpus, find))
+    return ["correct" if outcome.is_correct(ignore_case) else next(found) for outcome in outcomes]
+
+
+def _in_chunks(
+    label: str, examples: list[Example], corpus: StrPath, work: Callable[[slice], Sequence[_Result]]
+) -> list[_Result]:
+    results: list[_Result] = []
+    with Progress(label, len(examples), "sentence") as progress:
+        for start in range(0, len(examples), _SENTENCES_AT_ONCE):
+            try:
+                results += work(slice(start, start + _SENTENCES_AT_ONCE))
+            except LineError as error:
+                raise UnglossError(f"{corpus}, sentence {examples[start + error.index].id}: {error.reason}") from error
+            progress.advance(len(results) - start)
+    return results
