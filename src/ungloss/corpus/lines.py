@@ -17,6 +17,7 @@ MAX_FILE_BYTES = 500_000_000
 _STREAM_BLOCK_BYTES = 1 << 18
 _FILE_BLOCK_BYTES = 1 << 23
 _LINES_PER_CHUNK = 4096
+_MOST_BYTES_PER_CHARACTER = 4
 _BREAKS_WITHIN_A_LINE = "\r\v\f\x1c\x1d\x1e\x85\u2028\u2029"
 # What editors and spreadsheets write. Left to choose among all it knows, chardet reads "SÜD" as Mac Turkish.
 _ENCODINGS = (
@@ -67,8 +68,9 @@ def _decode(blocks: Iterable[bytes], name: str) -> Iterator[str]:
     for block in chain(blocks, [b""]):
         held += block
         if decoder is None:
-            last_call = not block or len(held) > _FILE_BLOCK_BYTES + MAX_LINE_CHARACTERS
-            whole = held if last_call else held[: held.rfind(b"\n") + 1]
+            cut = held.rfind(b"\n") + 1
+            can_wait = block and len(held) - cut <= _MOST_BYTES_PER_CHARACTER * MAX_LINE_CHARACTERS
+            whole = held[:cut] if can_wait else held
             if whole.isascii() and b"\0" not in whole:
                 held = held[len(whole) :]
                 line += whole.count(b"\n")

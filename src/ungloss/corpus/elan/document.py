@@ -4,9 +4,10 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import unquote
 
+import msgspec
 from lxml import etree
 
 from ungloss.corpus.records import clean_text, media_path
@@ -15,7 +16,7 @@ from ungloss.errors import UnglossError
 MAX_ELAN_BYTES = 200_000_000
 
 
-class Annotation(NamedTuple):
+class Annotation(msgspec.Struct, frozen=True, gc=False):
     start: float  # Milliseconds. The parts of a subdivided annotation share its time evenly.
     end: float
     value: str
@@ -101,17 +102,20 @@ def _place_aligned(tiers: dict[Any, Tier], times: dict[str, float | None]) -> li
     placed = []
     # Parents first, since a subdivision may start at a slot that only its parent's tier can time.
     for element in _parents_first(tiers):
-        tier, found = tiers[element], list(element.iter("ALIGNABLE_ANNOTATION"))
-        slots = [(item.get("TIME_SLOT_REF1"), item.get("TIME_SLOT_REF2")) for item in found]
-        _time_unaligned_slots(dict(slots), times)
-        for item, (first, last) in zip(found, slots, strict=True):
-            start, end = times.get(first), times.get(last)
+        tier = tiers[element]
+        _time_unaligned_slots(dict(map(_slots, element.iter("ALIGNABLE_ANNOTATION"))), times)
+        for item in element.iter("ALIGNABLE_ANNOTATION"):
+            start, end = map(times.get, _slots(item))
             if start is None or end is None or end < start:
                 tier.fault = f"annotation {item.get('ANNOTATION_ID')} has no time, or ends before it starts"
             else:
                 tier.annotations.append(_annotation(item, start, end))
         placed += tier.annotations
     return placed
+
+
+def _slots(item: Any) -> tuple[str, str]:
+    return item.get("TIME_SLOT_REF1"), item.get("TIME_SLOT_REF2")
 
 
 def _parents_first(tiers: dict[Any, Tier]) -> list[Any]:

@@ -3,9 +3,12 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import accumulate
+from heapq import merge
+from itertools import accumulate, repeat
 from pathlib import Path
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from ungloss.corpus.elan.document import Annotation, Tier
 from ungloss.corpus.elan.signers import Signer
@@ -37,7 +40,7 @@ def find_sentences(path: Path, signer: Signer, options: ReadOptions, notes: list
         notes.append(f"{path}: no sentence tier found{whose}, so cut at pauses of {pause:g} s. See --text and --pause.")
     # A mark carries its opening and its closing token, with a space between them.
     marks = [
-        mark._replace(value=_tokens(name, mark)) for tier, name in signer.marks.items() for mark in tier.annotations
+        replace(mark, value=_tokens(name, mark)) for tier, name in signer.marks.items() for mark in tier.annotations
     ]
     marks.sort(key=lambda mark: (mark.start, -mark.end))
     groups = _assign(path, glosses, spans, "gloss", notes), _assign(path, marks, spans, "mark", notes)
@@ -46,8 +49,9 @@ def find_sentences(path: Path, signer: Signer, options: ReadOptions, notes: list
 
 def _merge_hands(tiers: list[Tier], separator: str | None) -> list[Annotation]:
     """All glosses in order of time. A sign that is written on both hands' tiers counts once."""
-    timed = [(annotation, hand) for hand, tier in enumerate(tiers) for annotation in tier.annotations]
-    timed.sort(key=lambda item: item[0].start)
+    timed = merge(
+        *(zip(tier.annotations, repeat(hand)) for hand, tier in enumerate(tiers)), key=lambda item: item[0].start
+    )
     merged: list[Annotation] = []
     latest: dict[str, tuple[int, set[int]]] = {}  # For each gloss: its last place in `merged`, and the hands there.
     for annotation, hand in timed:
@@ -56,11 +60,11 @@ def _merge_hands(tiers: list[Tier], separator: str | None) -> list[Annotation]:
             continue
         index, hands = latest.get(value.casefold(), (-1, {hand}))
         if hand not in hands and _simultaneous(merged[index], annotation):
-            merged[index] = merged[index]._replace(end=max(merged[index].end, annotation.end))
+            merged[index] = replace(merged[index], end=max(merged[index].end, annotation.end))
             hands.add(hand)
         else:
             latest[value.casefold()] = len(merged), {hand}
-            merged.append(annotation._replace(value=value))
+            merged.append(replace(annotation, value=value))
     return merged
 
 
