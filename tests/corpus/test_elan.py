@@ -140,6 +140,16 @@ def test_a_folder_reports_files_without_glosses(eaf, tmp_path):
     assert "new.eaf" in corpus.notes[0]
 
 
+def test_a_named_tier_may_be_missing_from_some_files_but_not_all(eaf, tmp_path):
+    eaf({"Gloss": [(0, 9, "A")], "neg": [(0, 9, "")]}, "a.eaf")
+    eaf({"Gloss": [(0, 9, "B")]}, "b.eaf")
+    notes = []
+    assert glosses(tmp_path, notes, marks="neg") == ["<neg> A </neg>", "B"]
+    assert "No tier 'neg' in 1 file" in notes[-1]
+    with pytest.raises(UnglossError, match="no tier is called 'ng'"):
+        read(tmp_path, marks="ng")
+
+
 def test_the_example_corpus():
     corpus = read_corpus(Path(__file__).parents[2] / "examples/shopping/translated", marks="Negation")
     examples = corpus.train + corpus.dev

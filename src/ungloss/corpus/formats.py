@@ -45,8 +45,12 @@ def format_of(path: Path) -> Format:
 
 def _has_header(head: str) -> bool:
     """Headings are short, and one names the glosses. A sentence that mentions glosses is not such a row."""
-    for line in head.splitlines()[:HEADER_WITHIN_ROWS]:
-        cells = [names.words(cell) for cell in re.split(f"[{DELIMITERS}]", line[:1000])]
-        if len(cells) > 1 and any(len(cell) <= 2 and names.GLOSS.intersection(cell) for cell in cells):
-            return True
+    rows = [re.split(f"[{DELIMITERS}]", line[:1000]) for line in head.splitlines()[:HEADER_WITHIN_ROWS]]
+    for number, row in enumerate(rows):
+        on_top = number == 0 and len(rows) > 1 and len(row) <= len(rows[1])  # There, longer headings count too.
+        for cell in map(names.words, row if len(row) > 1 else []):
+            if names.GLOSS.intersection(cell) and (on_top or len(cell) <= 2):
+                return True
+            if on_top and cell in (["source"], ["src"]):
+                return True
     return False

@@ -144,7 +144,7 @@ def _with_text(gloss: Path, files: list[Path], split: str | None, options: ReadO
         texts = [file for file in others if _has_name(file, given[0])]
     else:
         usual = [file for file in others if _TEXT_SIDE.intersection(names.words(file.name)) or len(file.suffix) == 3]
-        texts = usual or others
+        texts = [file for file in usual if file.stem == gloss.stem] or usual or others
     if len(texts) != 1:
         raise names.doubt(f"{gloss}: which file holds its text?", "--text", _samples(texts or others))
     return Source(gloss, split, texts[0])

@@ -32,6 +32,9 @@ def read_parts(path: StrPath, options: ReadOptions, notes: list[str], *, need_te
 
         return read_elan_files(Path(path), sources, options, notes, need_text)
     files_in_split = Counter(source.split for source in sources)
+    for split in [split for split, files in files_in_split.items() if files > 1]:
+        files = [source.path.name for source in sources if source.split == split]
+        notes.append(f"Read {len(files):,} files together as {split or 'train'}: {some(files)}.")
     parts = []
     for source in sources:
         prefix = "" if files_in_split[source.split] == 1 else f"{source.path.stem}-"

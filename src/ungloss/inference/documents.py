@@ -22,6 +22,7 @@ from ungloss.progress import note
 if TYPE_CHECKING:
     from ungloss.corpus.elan.document import Document
     from ungloss.corpus.elan.sentences import Sentence
+    from ungloss.corpus.elan.signers import Absences
     from ungloss.inference.translator import Translation, Translator
 
 LOW_CONFIDENCE_MARK = "[?]"
@@ -149,7 +150,7 @@ def _translate_table(job: _Job, path: Path, target: Path | None) -> None:
 
 def _translate_folder(job: _Job, folder: Path, target: Path | None) -> None:
     from ungloss.corpus.elan.drafts import refuse_edited, write_drafts
-    from ungloss.corpus.elan.signers import NoGlossesError
+    from ungloss.corpus.elan.signers import Absences, NoGlossesError
     from ungloss.corpus.layout import elan_files
 
     if target is None or (target.exists() and not target.is_dir()):
@@ -160,15 +161,16 @@ def _translate_folder(job: _Job, folder: Path, target: Path | None) -> None:
     if not outputs:
         raise UnglossError(f"{folder} holds no ELAN files. To translate a table or lines of glosses, name the file.")
     # Read everything first, so that a bad file stops the run before any is written.
-    inputs, unglossed = {file.resolve() for file in outputs}, {}
+    inputs, unglossed, absences = {file.resolve() for file in outputs}, {}, Absences()
     for file, output in outputs.items():
         if output.resolve() in inputs:
             raise UnglossError(f"{output} is also an input, and would be destroyed. Choose another folder.")
         refuse_edited(output, file)
         try:
-            _read_elan(job, file, [], len(outputs) > 1)
+            _read_elan(job, file, [], absences)
         except NoGlossesError as error:
             unglossed[file] = error
+    _show(absences.notes())
     if len(unglossed) == len(outputs):
         raise next(iter(unglossed.values()))
     for file, output in outputs.items():
@@ -177,7 +179,7 @@ def _translate_folder(job: _Job, folder: Path, target: Path | None) -> None:
             with atomic_path(output) as temporary:
                 temporary.write_bytes(file.read_bytes())
         else:
-            document, signers = _translated_signers(job, file, len(outputs) > 1)
+            document, signers = _translated_signers(job, file, Absences())
             write_drafts(document, _drafts(signers), output)
 
 
@@ -187,10 +189,10 @@ def _translate_elan(job: _Job, path: Path, target: Path | None) -> None:
 
     if target and not job.as_json and target.suffix.lower() not in (*TABLE_SUFFIXES, ".txt"):
         refuse_edited(target, path)
-        document, signers = _translated_signers(job, path, False)
+        document, signers = _translated_signers(job, path, None)
         write_drafts(document, _drafts(signers), target)
         return
-    rows = [(name, *pair) for name, pairs in _translated_signers(job, path, False)[1].items() for pair in pairs]
+    rows = [(name, *pair) for name, pairs in _translated_signers(job, path, None)[1].items() for pair in pairs]
     rows.sort(key=lambda row: row[1].span.start)
     if job.as_json:
         job.write_lines(target, iter([[result for _, _, result in rows]]))
@@ -205,24 +207,24 @@ _Signers = dict[str, list[tuple["Sentence", "Translation"]]]
 
 
 def _read_elan(
-    job: _Job, path: Path, notes: list[str], one_of_many: bool
+    job: _Job, path: Path, notes: list[str], absences: "Absences | None"
 ) -> tuple["Document", dict[str, list["Sentence"]]]:
     from ungloss.corpus.elan.document import read_document
     from ungloss.corpus.elan.sentences import find_sentences
     from ungloss.corpus.elan.signers import find_signers
 
     document = read_document(path)
-    signers = find_signers(document, job.options, notes, one_of_many=one_of_many)
+    signers = find_signers(document, job.options, notes, absences)
     return document, {signer.name: find_sentences(path, signer, job.options, notes) for signer in signers}
 
 
-def _translated_signers(job: _Job, path: Path, one_of_many: bool) -> tuple["Document", _Signers]:
+def _translated_signers(job: _Job, path: Path, absences: "Absences | None") -> tuple["Document", _Signers]:
     def translated(sentences: list["Sentence"]) -> list[tuple["Sentence", "Translation"]]:
         results = job.translate([sentence.gloss for sentence in sentences], lambda index: sentences[index].place(path))
         return list(zip(sentences, results, strict=True))
 
     notes: list[str] = []
-    document, signers = _read_elan(job, path, notes, one_of_many)
+    document, signers = _read_elan(job, path, notes, absences)
     _show(notes)
     return document, {name: translated(sentences) for name, sentences in signers.items()}
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from ungloss.corpus import names
 from ungloss.corpus.elan.document import Document, read_document
 from ungloss.corpus.elan.sentences import find_sentences
-from ungloss.corpus.elan.signers import NoGlossesError, Signer, find_signers
+from ungloss.corpus.elan.signers import Absences, NoGlossesError, Signer, find_signers
 from ungloss.corpus.layout import Source
 from ungloss.corpus.options import ReadOptions
 from ungloss.corpus.records import Example, Part, counted, some
@@ -15,10 +15,11 @@ def read_elan_files(
     corpus: Path, sources: list[Source], options: ReadOptions, notes: list[str], need_text: bool
 ) -> list[Part]:
     parts, unglossed, no_text = [], {}, None
+    absences = Absences()
     for source in sources:
         document = read_document(source.path)
         try:
-            signers = find_signers(document, options, notes, one_of_many=len(sources) > 1)
+            signers = find_signers(document, options, notes, absences)
         except NoGlossesError as error:
             unglossed[str(source.path)] = error
             continue
@@ -31,6 +32,7 @@ def read_elan_files(
             no_text = names.doubt(
                 f"{source.path}: {'which tier holds the text?' if samples else problem}", "--text", samples
             )
+    notes += absences.notes()
     if not parts:
         raise max(unglossed.values(), key=lambda error: len(str(error)))  # The one that lists the most tiers.
     if need_text and no_text and not any(example.text for part in parts for example in part.examples):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from ungloss.corpus import names
 from ungloss.corpus.elan.document import Document, Tier
 from ungloss.corpus.options import ReadOptions, named
+from ungloss.corpus.records import counted, some
 from ungloss.errors import UnglossError
 
 # "S1", "Signer 2" or "P01" anywhere in a tier's name, a lone A to D at either end, or "@name" at the end.
@@ -34,19 +35,41 @@ class Signer:
     marks: dict[Tier, str]  # Each with its name less the signer's part, which is the same for every signer.
 
 
-def find_signers(document: Document, options: ReadOptions, notes: list[str], *, one_of_many: bool) -> list[Signer]:
-    """In one of many files, a tier that an option names may be missing: corpora are seldom uniform."""
-    chooser = _Chooser(document, notes, one_of_many)
+class Absences:
+    """In a folder, some files may lack a tier that an option names. If every file does, the name is misspelt."""
+
+    def __init__(self) -> None:
+        self.files = 0
+        self._found: dict[str, list[tuple[str, UnglossError]]] = defaultdict(list)
+
+    def add(self, name: str, file: str, error: UnglossError) -> None:
+        self._found[name].append((file, error))
+
+    def notes(self) -> list[str]:
+        for lacking in self._found.values():
+            if len(lacking) >= self.files:
+                raise lacking[0][1]
+        return [
+            f"No tier {name!r} in {counted(len(lacking), 'file')}: {some([file for file, _ in lacking])}."
+            for name, lacking in self._found.items()
+        ]
+
+
+def find_signers(
+    document: Document, options: ReadOptions, notes: list[str], absences: Absences | None = None
+) -> list[Signer]:
+    """A named tier that is missing is an error, unless `absences` collects them for a whole folder."""
+    chooser = _Chooser(document, notes, absences)
     if not any(tier.sample or tier.fault for tier in document.tiers):
         raise NoGlossesError(f"{document.path} has no annotations. Gloss it in ELAN first.")
+    if absences:
+        absences.files += 1
+    marks = chooser.named(named(options, "marks"), "--mark", every_signer=True)
+    texts = chooser.named(named(options, "text"), "--text", every_signer=True)
     hands = chooser.hands(named(options, "gloss"))
     glosses = [tier for tiers in hands.values() for tier in tiers]
-    marks = chooser.named(named(options, "marks"), "--mark", every_signer=True)
-    if both := [tier for tier in marks if tier in glosses]:
-        raise UnglossError(f"{document.path}: {both[0].name!r} holds glosses, so it cannot be a --mark too.")
-    texts = [tier for tier in chooser.named(named(options, "text"), "--text", every_signer=True) if tier not in glosses]
-    if options.get("text") and not texts and not one_of_many:
-        raise chooser.doubt("one tier cannot hold both the glosses and the text.", "--text", [])
+    if both := [tier for tier in marks + texts if tier in glosses]:
+        raise UnglossError(f"{document.path}: {both[0].name!r} holds glosses, so --text or --mark cannot name it too.")
     others = [tier for tier in document.tiers if tier not in glosses and tier not in marks]
     signers = []
     for name, tiers in hands.items():
@@ -56,12 +79,17 @@ def find_signers(document: Document, options: ReadOptions, notes: list[str], *, 
         for tier in [*tiers, *own_marks, *filter(None, [sentences])]:
             if tier.fault:
                 raise UnglossError(f"{document.path}, tier {tier.name!r}: {tier.fault}. Correct it in ELAN.")
+    if not options.get("gloss"):
+        read = [signer.sentences for signer in signers]
+        for tier in texts or filter(chooser.sentence_rank, others):
+            if tier.sample and tier not in read and chooser.owner[tier] not in [*hands, ""] and "" not in hands:
+                notes.append(f"{document.path}: left out the tier {tier.name!r}, whose signer has no glosses.")
     return signers
 
 
 class _Chooser:
-    def __init__(self, document: Document, notes: list[str], one_of_many: bool) -> None:
-        self.document, self.notes, self.one_of_many = document, notes, one_of_many
+    def __init__(self, document: Document, notes: list[str], absences: Absences | None) -> None:
+        self.document, self.notes, self.absences = document, notes, absences
         self.owner = _owners(document.tiers)
 
     def hands(self, given: list[str]) -> dict[str, list[Tier]]:
@@ -79,7 +107,7 @@ class _Chooser:
         return {name: own if given else self._usual_hands(own) for name, own in hands.items()}
 
     def sentences(self, signer: str, signers: list[str], tiers: list[Tier], given: str | None) -> Tier | None:
-        ranks = {tier: 1 if given else self._sentence_rank(tier) for tier in tiers if tier.annotations or tier.fault}
+        ranks = {tier: 1 if given else self.sentence_rank(tier) for tier in tiers if tier.annotations or tier.fault}
         candidates = [tier for tier, rank in ranks.items() if rank]
         own = [tier for tier in candidates if self.owner[tier] == signer]
         if len(signers) == 1:
@@ -107,9 +135,10 @@ class _Chooser:
                 owners = {self.owner[tier] for tier in exact}
                 alike = [tier for tier in alike if every_signer and self.owner[tier] not in owners]
             if not (exact or alike):
-                if not self.one_of_many:
-                    raise self.doubt(f"no tier is called {name!r}.", flag, [])
-                self.notes.append(f"{self.document.path} has no tier {name!r}.")
+                error = self.doubt(f"no tier is called {name!r}.", flag, [])
+                if not self.absences:
+                    raise error
+                self.absences.add(name, str(self.document.path), error)
             found += exact + alike
         return list(dict.fromkeys(found))
 
@@ -142,9 +171,9 @@ class _Chooser:
             return 3
         if words and (_HAND | _SIGN).issuperset(words):
             return 2
-        return int(not names.GLOSS.isdisjoint(names.words(tier.type)) and not self._sentence_rank(tier))
+        return int(not names.GLOSS.isdisjoint(names.words(tier.type)) and not self.sentence_rank(tier))
 
-    def _sentence_rank(self, tier: Tier) -> int:
+    def sentence_rank(self, tier: Tier) -> int:
         words = names.words(self.base(tier))
         if names.is_about(words) or names.GLOSS.intersection(words):
             return 0
