@@ -70,6 +70,7 @@ def _is_unspaced(glosses: Counter[str], words: Counter[str]) -> bool:
 
 def _train_subwords(words: Counter[str], size: int | None, unspaced: bool) -> bytes:
     import os
+
     model = io.BytesIO()
     SentencePieceTrainer.train(
         sentence_iterator=iter(_weighted(words.items())),

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import msgspec
 
-# Removing a mark of negation would reverse the meaning, however the splits differ.
-_NEGATION = re.compile(r"neg|^\W*(no|not|non|un)\W*$|[¬~!]")
+# These stay, however the splits differ: marks of negation, and the <Tier:value> … </Tier> of non-manual tiers.
+_MEANINGFUL = re.compile(r"neg|^</|^<.+:|^\W*(no|not|non|un)\W*$|[¬~!]")
 
 
 def fold(text: str) -> str:
@@ -57,7 +57,7 @@ def learn_cleanup(train: Sequence[str], dev: Sequence[str]) -> Cleanup:
     from ungloss.text.conventions import find_conventions  # Not needed to translate.
 
     train, dev = [fold(line) for line in train], [fold(line) for line in dev]
-    found = [habit for habit in find_conventions(train, dev) if not _NEGATION.search(habit.value)]
+    found = [habit for habit in find_conventions(train, dev) if not _MEANINGFUL.search(habit.value)]
     markers, prefixes, suffixes = (
         tuple(sorted(habit.value for habit in found if habit.kind == kind)) for kind in ("marker", "prefix", "suffix")
     )
@@ -65,5 +65,7 @@ def learn_cleanup(train: Sequence[str], dev: Sequence[str]) -> Cleanup:
     # An affix that is written without a hyphen may also be the start or the end of an ordinary word.
     joined = Cleanup((), tuple(filter(str.isalpha, prefixes)), tuple(filter(str.isalpha, suffixes)))
     every = Cleanup((), prefixes, suffixes)
-    kept = tuple(sorted(gloss for gloss in glosses if joined.gloss(gloss) != gloss and every.gloss(gloss) not in glosses))
+    kept = tuple(
+        sorted(gloss for gloss in glosses if joined.gloss(gloss) != gloss and every.gloss(gloss) not in glosses)
+    )
     return Cleanup(markers, prefixes, suffixes, kept, any(habit.kind == "repeat" for habit in found))

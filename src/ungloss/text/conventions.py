@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
 from operator import eq
+from string import punctuation
 from typing import Literal
 
 Kind = Literal["marker", "prefix", "suffix", "repeat"]
@@ -62,7 +63,8 @@ def _markers(counts: Counter[str], other_counts: Counter[str], scale: float) -> 
     for gloss in filter(_MARKER.fullmatch, counts):
         families[gloss[0]].append(gloss)
     for family in families.values():
-        if _is_lacking(sum(counts[gloss] for gloss in family) * scale, sum(other_counts[gloss] for gloss in family)):
+        count = sum(counts[gloss] for gloss in family)
+        if count >= _MIN_EXPECTED and _is_lacking(count * scale, sum(other_counts[gloss] for gloss in family)):
             yield from (Convention("marker", gloss, counts[gloss], (gloss,)) for gloss in family)
 
 
@@ -77,7 +79,7 @@ def _affixes(counts: Counter[str], other_counts: Counter[str]) -> Iterator[Conve
             if gloss[:-cut] in counts and (long_enough or not gloss[-cut].isalnum()):
                 forms["suffix", gloss[-cut:]].append((gloss, gloss[:-cut]))
     for (kind, affix), pairs in forms.items():
-        if len(pairs) < _MIN_STEMS:
+        if len(pairs) < (_MIN_STEMS if affix.isalpha() else 2):
             continue
         # Expect the affix only as far as the other lines use its stems: they may be about something else.
         expected = sorted(
@@ -85,8 +87,11 @@ def _affixes(counts: Counter[str], other_counts: Counter[str]) -> Iterator[Conve
             for gloss, stem in pairs
         )
         observed = sum(other_counts[gloss] for gloss, _ in pairs)
-        # A single compound that is missing proves nothing about the affix.
-        if _is_lacking(sum(expected), observed) and sum(expected[:-1]) >= 1:
+        # Where the affix could be part of a compound, a single missing compound proves nothing about it.
+        is_label = not affix.isalpha() and affix.strip(punctuation) not in counts
+        if _is_lacking(sum(expected), observed) and (
+            is_label or (len(pairs) >= _MIN_STEMS and sum(expected[:-1]) >= 1)
+        ):
             affixed = Counter({gloss: counts[gloss] for gloss, _ in pairs})
             yield Convention(kind, affix, affixed.total(), tuple(gloss for gloss, _ in affixed.most_common(3)))
 

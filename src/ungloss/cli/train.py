@@ -1,0 +1,44 @@
+import argparse
+import json
+import shlex
+
+from ungloss.cli.corpus_options import add_corpus_options, corpus_options
+from ungloss.training.api import train
+from ungloss.training.settings import parse_assignments, preset_names
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("corpus", metavar="CORPUS", help="a file or a folder of glosses with their text")
+    parser.add_argument("-o", "--output", required=True, metavar="MODEL", help="the model folder to write")
+    parser.add_argument("--preset", metavar="NAME", help=f"one of: {', '.join(preset_names())}")
+    parser.add_argument("--config", metavar="FILE.toml", help="settings that replace the preset's")
+    parser.add_argument(
+        "--set", action="append", default=[], metavar="KEY=VALUE", help="one setting, such as training.steps=2000"
+    )
+    parser.add_argument("--seed", type=int, metavar="N", help="default: 1")
+    parser.add_argument("--max-minutes", type=float, metavar="N", help="shorten the schedule to end in this time")
+    parser.add_argument("--resume", action="store_true", help="go on with a run that was stopped")
+    parser.add_argument("--overwrite", action="store_true", help="replace a model or an unfinished run at MODEL")
+    parser.add_argument("--json", action="store_true", help="give the result as one JSON document")
+    add_corpus_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    result = train(
+        args.corpus,
+        args.output,
+        preset=args.preset,
+        config=args.config,
+        settings=parse_assignments(args.set),
+        seed=args.seed,
+        max_minutes=args.max_minutes,
+        resume=args.resume,
+        overwrite=args.overwrite,
+        **corpus_options(args),
+    )
+    if args.json:
+        print(json.dumps({"model": str(result.folder), "steps": result.steps, "dev": result.dev}))
+        return
+    scores = f"Dev BLEU {result.dev['bleu4']:.2f}, chrF {result.dev['chrf']:.2f}" if result.dev else "No dev score"
+    print(f"Wrote {args.output} after {result.steps:,} steps. {scores}. Try:")
+    print(f"  {shlex.join(['ungloss', 'translate', '-m', args.output, result.example])}")

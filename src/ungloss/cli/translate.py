@@ -1,0 +1,54 @@
+import argparse
+
+from ungloss.cli.corpus_options import add_corpus_options, corpus_options
+from ungloss.errors import UnglossError
+from ungloss.files import write_text
+from ungloss.inference.loading import load
+from ungloss.inference.output import Caveats, format_line
+from ungloss.inference.translator import check_counts
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "glosses",
+        nargs="*",
+        metavar="GLOSSES",
+        help="one sentence's glosses, or several sentences, each in quotes (default: standard input)",
+    )
+    parser.add_argument(
+        "-m", "--model", action="append", required=True, help="a bundled model or a folder; repeat for an ensemble"
+    )
+    parser.add_argument(
+        "-i", "--input", metavar="FILE", help="lines of glosses, a table, an ELAN file or a folder of those"
+    )
+    parser.add_argument("-o", "--output", metavar="FILE", help="where to write (default: standard output)")
+    parser.add_argument("--beam", type=int, metavar="N", help="hypotheses to keep in search (default: the model's)")
+    parser.add_argument("--n-best", type=int, default=1, metavar="N", help="up to N translations a line, between tabs")
+    parser.add_argument("--batch-size", type=int, metavar="N", help="sentences to translate at once")
+    parser.add_argument("--threads", type=int, metavar="N", help="default: one for each core, up to 4")
+    parser.add_argument("--tidy", action="store_true", help="attach punctuation and start with a capital")
+    parser.add_argument("--json", action="store_true", help="one JSON object a line, with confidence and alternatives")
+    add_corpus_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    if args.glosses and args.input:
+        raise UnglossError("Give glosses on the command line or a file with -i, but not both.")
+    check_counts(n_best=args.n_best, batch_size=args.batch_size)
+    model = load(args.model, threads=args.threads, beam=args.beam)
+    search = {"n_best": args.n_best, "batch_size": args.batch_size, "tidy": args.tidy}
+    if not args.glosses:
+        from ungloss.inference.documents import translate_file  # Not needed for a first answer.
+
+        translate_file(model, args.input, args.output, as_json=args.json, **search, **corpus_options(args))
+        return
+    several_sentences = any(len(argument.split()) > 1 for argument in args.glosses)
+    translations = model.translate(args.glosses if several_sentences else [" ".join(args.glosses)], **search)
+    text = "".join(f"{format_line(translation, args.json)}\n" for translation in translations)
+    if args.output:
+        write_text(args.output, text)
+    else:
+        print(text, end="", flush=True)
+    caveats = Caveats(model, every_line=True)
+    for number, translation in enumerate(translations, 1):
+        caveats.add(f"sentence {number}" if len(translations) > 1 else "", translation)

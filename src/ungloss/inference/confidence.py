@@ -1,0 +1,64 @@
+"""Confidence: the chrF that a sentence can expect, from signs of doubt in the glosses and in the search."""
+
+import math
+import zlib
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import msgspec
+
+from ungloss.decoding.beam import Hypothesis
+from ungloss.text.tokenizer import Source
+
+_BITS_FOR_EACH_PAIR = 16  # An unseen pair then passes for a seen one 6% of the time.
+
+
+class Neighbours:
+    """Which glosses follow which in the training data, as one hashed bit for each pair."""
+
+    def __init__(self, bits: bytes) -> None:
+        self.bits = bits
+
+    @classmethod
+    def of(cls, sentences: Sequence[Sequence[str]]) -> "Neighbours":
+        hashes = {number for glosses in sentences for number in _hashes(glosses)}
+        bits = bytearray(len(hashes) * _BITS_FOR_EACH_PAIR // 8 + 1)
+        for number in hashes:
+            bits[(number >> 3) % len(bits)] |= 1 << (number & 7)
+        return cls(bytes(bits))
+
+    def unseen_share(self, glosses: Sequence[str]) -> float:
+        bits, size = self.bits, len(self.bits)
+        seen = sum([bits[(number >> 3) % size] >> (number & 7) & 1 for number in _hashes(glosses)])
+        return 1 - seen / (len(glosses) + 1)
+
+
+def _hashes(glosses: Sequence[str]) -> Iterator[int]:
+    return (zlib.crc32(f"{first} {second}".encode()) for first, second in pairwise(["", *glosses, ""]))
+
+
+def signs(source: Source, hypothesis: Hypothesis, neighbours: Neighbours) -> dict[str, float]:
+    length = len(hypothesis.tokens) + 1
+    return {
+        "probability": math.exp(hypothesis.log_probability / length),
+        "unseen_order": neighbours.unseen_share(source.glosses),
+        "unknown": len(source.unknown) / len(source.glosses),
+        "gloss_length": math.log(len(source.glosses)),
+        "text_length": math.log(length),
+    }
+
+
+class Calibration(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A logistic function of the signs."""
+
+    intercept: float
+    weights: dict[str, float]
+    fitted: bool = True
+
+    def confidence(self, values: dict[str, float]) -> float:
+        total = self.intercept + sum([weight * values[name] for name, weight in self.weights.items()])
+        return (1 + math.tanh(total / 2)) / 2
+
+
+# For a model without a dev set to learn from: cautious, because such a model has also had little to train on.
+UNCALIBRATED = Calibration(-2.5, {"probability": 2.0, "unseen_order": -1.0, "unknown": -2.0}, fitted=False)

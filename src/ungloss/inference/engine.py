@@ -1,0 +1,94 @@
+"""Networks with their tokenizers: batches go in, and hypotheses or forced scores come out."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from ungloss.config import MAX_TOKENS
+from ungloss.decoding.beam import Hypothesis, beam_search, force
+from ungloss.decoding.interface import Decoder, Ensemble, Ints
+from ungloss.inference.folder import Lengths
+from ungloss.text.tokenizer import PAD, Tokenizer
+
+T = TypeVar("T")
+Tokens = Sequence[int]
+
+_PAD_TO = 8
+_ROWS_IN_BATCH = 256  # Sentences × beam. Beyond this, a step's arrays outgrow the processor's cache.
+_SOURCE_TOKENS_IN_BATCH = 2048
+_SPARE_LENGTH = 10
+
+
+@dataclass(frozen=True)
+class Reader:
+    """A network, and the tokenizer that makes its input."""
+
+    decoder: Decoder
+    tokenizer: Tokenizer
+
+
+class Engine:
+    """Each sentence is a tuple of token lists: one for each reader."""
+
+    def __init__(self, readers: Sequence[Reader], lengths: Lengths, threads: int) -> None:
+        self.readers, self.lengths, self.threads = readers, lengths, threads
+        self.decoder = Ensemble([reader.decoder for reader in readers])
+
+    def search(
+        self, sentences: Sequence[Sequence[Tokens]], beam: int, allow_unknown: bool, batch_size: int | None = None
+    ) -> list[list[Hypothesis]]:
+        def run(sources: list[Ints], places: list[int]) -> list[list[Hypothesis]]:
+            limits = [int(len(sentences[place][0]) * self.lengths.ratio) + _SPARE_LENGTH for place in places]
+            return beam_search(self.decoder, sources, np.minimum(limits, MAX_TOKENS), beam, allow_unknown)
+
+        return self._in_batches(sentences, batch_size or max(_ROWS_IN_BATCH // beam, 1), run)
+
+    def force(
+        self, sentences: Sequence[Sequence[Tokens]], targets: Sequence[Tokens], attention: bool = False
+    ) -> list[tuple[float, list[int]]]:
+        def run(sources: list[Ints], places: list[int]) -> list[tuple[float, list[int]]]:
+            return list(
+                zip(*force(self.decoder, sources, [targets[place] for place in places], attention), strict=True)
+            )
+
+        return self._in_batches(sentences, _ROWS_IN_BATCH, run)
+
+    def _in_batches(
+        self, sentences: Sequence[Sequence[Tokens]], size: int, run: Callable[[list[Ints], list[int]], list[T]]
+    ) -> list[T]:
+        # A sentence's padding follows from its own length, so its sums round alike in every batch.
+        groups = defaultdict(list)
+        for place in sorted(range(len(sentences)), key=lambda place: len(sentences[place][0])):
+            groups[tuple([-(-len(tokens) // _PAD_TO) * _PAD_TO for tokens in sentences[place]])].append(place)
+        batches = []
+        for widths, places in groups.items():
+            count = -(-len(places) // max(min(size, _SOURCE_TOKENS_IN_BATCH // max(widths)), 1))
+            batches += [
+                (widths, places[len(places) * n // count : len(places) * (n + 1) // count]) for n in range(count)
+            ]
+
+        def run_batch(batch: tuple[tuple[int, ...], list[int]]) -> list[T]:
+            widths, places = batch
+            sources = [padded([sentences[place][n] for place in places], width) for n, width in enumerate(widths)]
+            return run(sources, places)
+
+        if self.threads > 1 and len(batches) > 1:
+            from concurrent.futures import ThreadPoolExecutor  # Not needed for a first answer.
+
+            with ThreadPoolExecutor(self.threads) as pool:
+                outcomes = list(pool.map(run_batch, batches))
+        else:
+            outcomes = [run_batch(batch) for batch in batches]
+        results = {
+            place: result
+            for (_, places), outcome in zip(batches, outcomes, strict=True)
+            for place, result in zip(places, outcome, strict=True)
+        }
+        return [results[place] for place in range(len(sentences))]
+
+
+def padded(rows: Sequence[Tokens], width: int) -> Ints:
+    return np.array([[*row, *[PAD] * (width - len(row))] for row in rows], np.int64)

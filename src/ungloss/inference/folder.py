@@ -1,0 +1,100 @@
+"""The model folder: a JSON manifest, and files that are read only if they match its checksums."""
+
+import hashlib
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+from ungloss.config import Settings
+from ungloss.errors import UnglossError
+from ungloss.inference.confidence import Calibration
+from ungloss.text.cleanup import Cleanup
+from ungloss.text.tokenizer import Tokenizer, Vocabulary
+
+FORMAT_VERSION = 1
+MANIFEST, CARD, VOCABULARY, SUBWORDS, NEIGHBOURS = (
+    "model.json",
+    "README.md",
+    "vocabulary.json",
+    "subwords.model",
+    "neighbours.bin",
+)
+
+
+class Lengths(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """What the training pairs say of length, in tokens."""
+
+    ratio: float  # Text to glosses: few pairs go beyond it.
+    longest_source: int
+
+
+class Member(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    name: str
+    direction: Literal["forward", "reverse"]  # A reverse network reads text and writes glosses.
+
+    @property
+    def graphs(self) -> tuple[str, str]:
+        return f"{self.name}.encoder.onnx", f"{self.name}.step.onnx"
+
+    @property
+    def weights(self) -> str:
+        return f"{self.name}.safetensors"
+
+
+class Manifest(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    format_version: int
+    settings: Settings
+    cleanup: Cleanup
+    lengths: Lengths
+    members: Annotated[tuple[Member, ...], msgspec.Meta(min_length=1)]
+    calibration: Calibration
+    read_options: dict[str, Any]
+    results: dict[str, Any]
+    checksums: dict[str, str]
+
+
+class _Version(msgspec.Struct):
+    format_version: int
+
+
+def checksum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+class ModelFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        try:
+            content = (path / MANIFEST).read_bytes()
+            version = msgspec.json.decode(content, type=_Version).format_version
+            if version > FORMAT_VERSION:
+                raise UnglossError(
+                    f"{path / MANIFEST} has format version {version}, and this Ungloss reads up to {FORMAT_VERSION}. "
+                    "Upgrade Ungloss."
+                )
+            self.manifest = msgspec.json.decode(content, type=Manifest)
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            raise self.damaged(MANIFEST, str(error)) from error
+
+    def damaged(self, name: str, cause: str) -> UnglossError:
+        return UnglossError(f"The model is damaged: {self.path / name}: {cause}. Copy the model again, or retrain it.")
+
+    def read(self, name: str) -> bytes:
+        if Path(name).name != name:
+            raise self.damaged(MANIFEST, f"it names {name}, which is outside the model's folder")
+        if not (self.path / name).is_file():
+            raise self.damaged(name, "it is missing")
+        content = (self.path / name).read_bytes()
+        if checksum(content) != self.manifest.checksums.get(name):
+            raise self.damaged(name, "it does not match its checksum")
+        return content
+
+    def tokenizer(self) -> Tokenizer:
+        subwords = self.read(SUBWORDS) if self.manifest.settings.text.units == "subwords" else None
+        return Tokenizer(self.manifest.cleanup, msgspec.json.decode(self.read(VOCABULARY), type=Vocabulary), subwords)
+
+    def card(self) -> str:
+        if not (self.path / CARD).is_file():
+            raise self.damaged(CARD, "it is missing")
+        return (self.path / CARD).read_text(encoding="utf-8")  # It has no checksum, so that its owner can edit it.

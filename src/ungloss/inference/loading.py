@@ -1,0 +1,102 @@
+"""From a model's name or folder to a Translator."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from ungloss.config import Settings
+from ungloss.errors import UnglossError
+from ungloss.files import StrPath
+from ungloss.inference.confidence import Neighbours
+from ungloss.inference.engine import Engine, Reader
+from ungloss.inference.folder import MANIFEST, NEIGHBOURS, ModelFolder
+from ungloss.inference.sessions import OnnxDecoder
+from ungloss.inference.translator import Translator, check_counts
+
+BUNDLED = Path(__file__).parents[1] / "bundled"
+_MOST_DEFAULT_THREADS = 4  # Beyond this, they mostly wait for each other.
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    name: str
+    megabytes: float
+    card: str
+    settings: Settings
+    results: dict[str, Any]
+
+
+def load(model: StrPath | Sequence[StrPath], threads: int | None = None, beam: int | None = None) -> Translator:
+    """Open a bundled model by name, or a model folder. Several make an ensemble, with the first one's settings."""
+    check_counts(threads=threads, beam=beam)
+    names = [model] if isinstance(model, str | os.PathLike) else list(model)
+    if not names:
+        raise UnglossError("Name at least one model.")
+    threads = threads or min(available_cores(), _MOST_DEFAULT_THREADS)
+    first, *others = (_open(find_model(name), threads) for name in names)
+    for other in others:
+        if other.tokenizer.vocabulary.target != first.tokenizer.vocabulary.target:
+            raise UnglossError(
+                f"{first.name} and {other.name} cannot form an ensemble: their text vocabularies differ. "
+                "Train the members on the same corpus, with the same [text] settings."
+            )
+    readers = [reader for member in (first, *others) for reader in member.engine.readers]
+    return replace(
+        first,
+        name=" + ".join(member.name for member in (first, *others)),
+        engine=Engine(readers, first.engine.lengths, threads),
+        search=msgspec.structs.replace(first.search, beam=beam or first.search.beam),
+    )
+
+
+def models(model: StrPath | None = None) -> list[ModelInfo]:
+    """The bundled models, or only the one that is named."""
+    folders = [find_model(name) for name in (_bundled_names() if model is None else [model])]
+    return [
+        ModelInfo(
+            folder.path.resolve().name,
+            sum(file.stat().st_size for file in folder.path.iterdir()) / 1e6,
+            folder.card(),
+            folder.manifest.settings,
+            folder.manifest.results,
+        )
+        for folder in folders
+    ]
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def find_model(model: StrPath) -> ModelFolder:
+    """A bare name means the bundled model, wherever the command is run; ./NAME means the folder."""
+    if isinstance(model, str) and model in _bundled_names():
+        return ModelFolder(BUNDLED / model)
+    if (Path(model) / MANIFEST).is_file():
+        return ModelFolder(Path(model))
+    cause = f"{model} is not a model: it has no {MANIFEST}" if Path(model).exists() else f"There is no model {model}"
+    raise UnglossError(f"{cause}. Give a folder that `ungloss train` wrote, or one of: {', '.join(_bundled_names())}.")
+
+
+def _bundled_names() -> list[str]:
+    return sorted(manifest.parent.name for manifest in BUNDLED.glob(f"*/{MANIFEST}"))
+
+
+def _open(folder: ModelFolder, threads: int) -> Translator:
+    manifest, tokenizer = folder.manifest, folder.tokenizer()
+    readers: dict[str, list[Reader]] = {"forward": [], "reverse": []}
+    for member in manifest.members:
+        readers[member.direction].append(Reader(OnnxDecoder(*map(folder.read, member.graphs)), tokenizer))
+    return Translator(
+        folder.path.resolve().name,
+        Engine(readers["forward"], manifest.lengths, threads),
+        manifest.settings.search,
+        Neighbours(folder.read(NEIGHBOURS)),
+        manifest.calibration,
+        Engine(readers["reverse"], manifest.lengths, threads) if readers["reverse"] else None,
+        manifest.read_options,
+    )

@@ -1,0 +1,35 @@
+"""A network's two ONNX graphs, run by ONNX Runtime."""
+
+import onnxruntime
+
+from ungloss.decoding.interface import Ints
+from ungloss.inference.cached import Arrays, CachedDecoder
+
+
+def _open(graph: bytes) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    # Threads work on separate batches instead: that is faster at this size, and cannot change a result.
+    options.intra_op_num_threads = 1
+    options.enable_mem_pattern = False  # Shapes change at every step.
+    options.log_severity_level = 3
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+class OnnxDecoder(CachedDecoder):
+    def __init__(self, encoder: bytes, step: bytes) -> None:
+        self._encoder, self._step = _open(encoder), _open(step)
+        self._state_names = [output.name for output in self._encoder.get_outputs()]
+        self._memory_count = sum(name.startswith("memory") for name in self._state_names)
+        self._outputs = [output.name for output in self._step.get_outputs()]
+        self._takes_position = any(given.name == "position" for given in self._step.get_inputs())
+
+    def run_encoder(self, source: Ints) -> tuple[Arrays, Arrays]:
+        arrays = self._encoder.run(self._state_names, {"source": source})
+        return arrays[: self._memory_count], arrays[self._memory_count :]
+
+    def run_step(self, tokens: Ints, position: Ints, memory: Arrays, cache: Arrays) -> Arrays:
+        inputs = dict(zip(self._state_names, memory + cache, strict=True), tokens=tokens)
+        if self._takes_position:
+            inputs["position"] = position
+        arrays: Arrays = self._step.run(self._outputs, inputs)
+        return arrays

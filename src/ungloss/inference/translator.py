@@ -1,0 +1,221 @@
+"""Glosses in, text out."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, overload
+
+from ungloss.config import MAX_BEAM, MAX_GLOSSES, MAX_TOKENS, SearchSettings
+from ungloss.decoding.beam import Hypothesis
+from ungloss.decoding.interface import Floats
+from ungloss.decoding.ranking import agreement, expected_agreement, normalised
+from ungloss.errors import LineError, UnglossError
+from ungloss.inference.confidence import UNCALIBRATED, Calibration, Neighbours, signs
+from ungloss.inference.engine import Engine
+from ungloss.text.tidy import tidy_text
+from ungloss.text.tokenizer import EOS, UNK, Source, Tokenizer
+
+_MIN_HINT_SIMILARITY = 65
+
+
+@dataclass(frozen=True, slots=True)
+class Alternative:
+    text: str
+    score: float
+
+
+@dataclass(frozen=True, slots=True)
+class Translation:
+    text: str
+    score: float  # Ranks the translations of one line; higher is better.
+    confidence: float  # The chrF that this sentence can expect, from 0 to 1.
+    unknown_glosses: list[str]
+    alternatives: list[Alternative]  # The next best, up to n_best - 1 of them.
+
+
+@dataclass
+class Candidates:
+    """What search found for one line, before any choice."""
+
+    source: Source
+    hypotheses: list[Hypothesis] = field(default_factory=list)
+    texts: list[str] = field(default_factory=list)
+    reverse_scores: list[float] = field(default_factory=list)  # The log-probability of the glosses, given each text.
+
+    @cached_property
+    def agreements(self) -> Floats:
+        return agreement([hypothesis.tokens for hypothesis in self.hypotheses])
+
+    def ranked(self, search: SearchSettings) -> list[tuple[float, int]]:
+        """Each hypothesis's score and place, the best first."""
+        scores = [normalised(hypothesis, search.length_penalty or 0) for hypothesis in self.hypotheses]
+        if search.reverse_weight and self.reverse_scores:
+            weight = search.reverse_weight / len(self.source.ids)
+            scores = [score + weight * reverse for score, reverse in zip(scores, self.reverse_scores, strict=True)]
+        if search.consensus and len(scores) > 1:
+            scores = expected_agreement(scores, self.agreements, search.consensus)
+        return sorted(zip(scores, range(len(scores)), strict=True), key=lambda pair: -pair[0])
+
+    def best_text(self, search: SearchSettings) -> str:
+        return self.texts[self.ranked(search)[0][1]] if self.texts else ""
+
+
+@dataclass(frozen=True)
+class Translator:
+    """A model, from `ungloss.load`. Threads may share one."""
+
+    name: str
+    engine: Engine = field(repr=False)
+    search: SearchSettings = field(repr=False)
+    neighbours: Neighbours = field(repr=False)
+    calibration: Calibration = field(default=UNCALIBRATED, repr=False)
+    reverse_engine: Engine | None = field(default=None, repr=False)
+    read_options: dict[str, Any] = field(default_factory=dict, repr=False)
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        return self.engine.readers[0].tokenizer
+
+    @property
+    def glosses(self) -> tuple[str, ...]:
+        """The glosses that the model knows, the most frequent first."""
+        return self.tokenizer.vocabulary.glosses
+
+    @overload
+    def translate(  # type: ignore[overload-overlap]
+        self, lines: str, *, beam: int | None = ..., n_best: int = ..., batch_size: int | None = ..., tidy: bool = ...
+    ) -> Translation: ...
+    @overload
+    def translate(
+        self,
+        lines: Iterable[str],
+        *,
+        beam: int | None = ...,
+        n_best: int = ...,
+        batch_size: int | None = ...,
+        tidy: bool = ...,
+    ) -> list[Translation]: ...
+    def translate(
+        self,
+        lines: str | Iterable[str],
+        *,
+        beam: int | None = None,
+        n_best: int = 1,
+        batch_size: int | None = None,
+        tidy: bool = False,
+    ) -> Translation | list[Translation]:
+        """One line gives one result, and several lines give a list."""
+        if isinstance(lines, str):
+            return self.translate([lines], beam=beam, n_best=n_best, batch_size=batch_size, tidy=tidy)[0]
+        check_counts(beam=beam, n_best=n_best, batch_size=batch_size)
+        found = self.candidates(list(lines), max(beam or self.search.beam, n_best), batch_size)
+        return [self.choose(candidates, n_best, tidy) for candidates in found]
+
+    def score(self, lines: Sequence[str], texts: Sequence[str]) -> list[float]:
+        """The score that search would give each text, before any reranking. It is -inf if search cannot write it."""
+        if len(lines) != len(texts):
+            raise UnglossError(f"There are {len(lines)} lines of glosses and {len(texts)} texts. Give one for each.")
+        sentences = [self._tokens(index, line)[1] for index, line in enumerate(lines)]
+        targets = [self.tokenizer.encode_text(text) for text in texts]
+        possible = [n for n, target in enumerate(targets) if UNK not in target and 1 < len(target) <= MAX_TOKENS]
+        forced = self.engine.force([sentences[n] for n in possible], [targets[n] for n in possible])
+        scores = [-math.inf] * len(lines)
+        for n, (total, _) in zip(possible, forced, strict=True):
+            scores[n] = normalised(Hypothesis(targets[n][:-1], total), self.search.length_penalty or 0)
+        return scores
+
+    def tokenize(self, line: str) -> list[str]:
+        """The tokens that the network reads for a line of glosses."""
+        return [self.tokenizer.vocabulary.source[token] for token in self._tokens(0, line)[0].ids]
+
+    def nearest_glosses(self, gloss: str, count: int = 3) -> list[str]:
+        """The known glosses that are spelled most like this one."""
+        from rapidfuzz import fuzz, process  # Needed only for a hint.
+
+        known = self.tokenizer.known
+        wanted = self.tokenizer.cleanup.gloss(gloss)
+        matches = process.extract(
+            wanted, known.keys(), scorer=fuzz.ratio, limit=count, score_cutoff=_MIN_HINT_SIMILARITY
+        )
+        return [known[match[0]] for match in matches]
+
+    def candidates(self, lines: Sequence[str], beam: int, batch_size: int | None = None) -> list[Candidates]:
+        found, searched, sentences = [], [], []
+        for index, line in enumerate(lines):
+            source, tokens = self._tokens(index, line)
+            found.append(Candidates(source))
+            if _has_known_sign(source):
+                searched.append(found[-1])
+                sentences.append(tokens)
+        hypotheses = self.engine.search(sentences, beam, self.search.replace_unknown, batch_size)
+        gaps = [(n, each) for n, finished in enumerate(hypotheses) for each in finished if UNK in each.tokens]
+        aligned = self.engine.force([sentences[n] for n, _ in gaps], [[*each.tokens, EOS] for _, each in gaps], True)
+        alignments = iter(aligned)
+        for candidates, finished in zip(searched, hypotheses, strict=True):
+            candidates.hypotheses = finished
+            for tokens, _ in finished:
+                stand_ins = _attended(candidates.source, next(alignments)[1]) if UNK in tokens else ()
+                candidates.texts.append(self.tokenizer.decode(tokens, stand_ins))
+        if self.reverse_engine and self.search.reverse_weight != 0:
+            self._score_in_reverse(self.reverse_engine, searched)
+        return found
+
+    def choose(self, candidates: Candidates, n_best: int = 1, tidy: bool = False) -> Translation:
+        source = candidates.source
+        if not candidates.hypotheses:  # With nothing known to go on, any sentence would be invented.
+            return Translation("", 0.0, 0.0, source.unknown, [])
+        ranked = candidates.ranked(self.search)
+        best = candidates.hypotheses[ranked[0][1]]
+        confidence = self.calibration.confidence(signs(source, best, self.neighbours))
+        # Calibration knows nothing of lines longer than any in training, and those lose most of their content.
+        confidence *= min(1, self.engine.lengths.longest_source / len(source.ids)) ** 2
+        distinct: dict[str, float] = {}
+        for score, place in ranked if n_best > 1 else ranked[:1]:
+            distinct.setdefault(tidy_text(candidates.texts[place]) if tidy else candidates.texts[place], score)
+        (text, score), *others = list(distinct.items())[:n_best]
+        return Translation(text, score, confidence, source.unknown, [Alternative(*other) for other in others])
+
+    def _tokens(self, index: int, line: str) -> tuple[Source, list[list[int]]]:
+        """A line as the first network reads it, and its tokens for each network."""
+        if not isinstance(line, str):
+            raise LineError(index, f"glosses must be given as a string, not as {type(line).__name__}.")
+        if len(line) <= MAX_TOKENS * 20 and len(line.split()) <= MAX_GLOSSES:
+            line = line.encode(errors="replace").decode()  # Arguments in a foreign encoding arrive as lone surrogates.
+            tokenizers = [reader.tokenizer for reader in self.engine.readers]
+            sources = {tokenizer: tokenizer.encode_glosses(line) for tokenizer in set(tokenizers)}
+            if all(len(source.ids) <= MAX_TOKENS for source in sources.values()):
+                return sources[tokenizers[0]], [sources[tokenizer].ids for tokenizer in tokenizers]
+        raise LineError(
+            index,
+            f"it is far longer than a sentence. The limit is {MAX_GLOSSES} glosses and {MAX_TOKENS:,} subwords. "
+            "Put each sentence on a line of its own.",
+        )
+
+    @staticmethod
+    def _score_in_reverse(engine: Engine, found: Sequence[Candidates]) -> None:
+        pairs = [(candidates, [*tokens, EOS]) for candidates in found for tokens, _ in candidates.hypotheses]
+        forced = engine.force(
+            [[text] * len(engine.readers) for _, text in pairs], [each.source.ids for each, _ in pairs]
+        )
+        for (candidates, _), (total, _) in zip(pairs, forced, strict=True):
+            candidates.reverse_scores.append(total)
+
+
+def check_counts(**counts: int | None) -> None:
+    for name, count in counts.items():
+        most = MAX_BEAM if name in ("beam", "n_best") else math.inf
+        if count is not None and not (isinstance(count, int) and 1 <= count <= most):
+            allowed = f"from 1 to {most}" if most == MAX_BEAM else "of 1 or more"
+            raise UnglossError(f"The {name.replace('_', '-')} value must be a whole number {allowed}, not {count!r}.")
+
+
+def _has_known_sign(source: Source) -> bool:
+    """Punctuation among the glosses is known to some models, but it is nothing to translate."""
+    if not source.unknown:
+        return bool(source.glosses)
+    return any(typed not in source.unknown and any(map(str.isalnum, typed)) for typed in source.typed)
+
+
+def _attended(source: Source, places: Sequence[int]) -> list[str]:
+    return [source.pieces[min(place, len(source.pieces) - 1)] for place in places]

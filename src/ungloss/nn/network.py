@@ -1,0 +1,90 @@
+"""What every translation network has: embeddings, an output layer, and the option to copy from the source."""
+
+from abc import ABC, abstractmethod
+
+import torch
+from torch import Tensor, nn
+
+from ungloss.config import NetworkSettings, chosen
+from ungloss.nn.layers import MASKED
+from ungloss.text.tokenizer import PAD
+
+Tensors = list[Tensor]
+
+
+class Output(nn.Module):
+    """Scores for the first `size` tokens, with weights that may be an embedding's."""
+
+    def __init__(self, weight: nn.Parameter, size: int) -> None:
+        super().__init__()
+        self.weight, self.bias = weight, nn.Parameter(torch.zeros(size))
+
+    def forward(self, hidden: Tensor) -> Tensor:
+        return nn.functional.linear(hidden, self.weight[: len(self.bias)], self.bias)
+
+
+class Network(nn.Module, ABC):
+    """`memory` has a row for each sentence, `cache` one for each hypothesis. Hidden states are [tokens, width]."""
+
+    def __init__(self, settings: NetworkSettings, source_size: int, target_size: int, shared: bool) -> None:
+        """With `shared`, both sides number their tokens alike, and the smaller vocabulary starts the larger."""
+        super().__init__()
+        self.settings, self.width, self.target_size = settings, chosen(settings.width), target_size
+        self.source_embedding = nn.Embedding(max(source_size, target_size) if shared else source_size, self.width)
+        self.target_embedding = self.source_embedding if shared else nn.Embedding(target_size, self.width)
+        untied = nn.Parameter(torch.empty(target_size, self.width))
+        self.output = Output(self.target_embedding.weight if settings.tie_output else untied, target_size)  # type: ignore[arg-type]
+        if settings.copy:
+            self.pointer_query = nn.Linear(self.width, self.width)
+            self.pointer_gate = nn.Linear(self.width, 1)
+
+    @abstractmethod
+    def encode_source(self, source: Tensor, mask: Tensor) -> tuple[Tensor, Tensors, Tensors]:
+        """[sentences, length] -> the encoder's states, the rest of the memory, and the first cache."""
+
+    @abstractmethod
+    def decode_hidden(
+        self, tokens: Tensor, position: Tensor | None, mask: Tensor, memory: Tensors, cache: Tensors
+    ) -> tuple[Tensor, Tensor, Tensors]:
+        """Hidden states, attention [sentences, heads, tokens, source length], and the next cache."""
+
+    def encode(self, source: Tensor) -> tuple[Tensors, Tensors]:
+        mask = (source == PAD).float()[:, None, None] * MASKED
+        states, memory, cache = self.encode_source(source, mask)
+        if self.settings.copy:  # A token that the text never has cannot be copied.
+            outside = source >= self.target_size
+            memory += [states, mask[:, 0] + outside.float()[:, None] * MASKED, source.masked_fill(outside, PAD)]
+        return [mask, *memory], cache
+
+    def decode(
+        self, tokens: Tensor, position: Tensor | None, memory: Tensors, cache: Tensors
+    ) -> tuple[Tensor, Tensor, Tensors]:
+        """Unnormalised log-probabilities [rows × length, vocabulary], attention and the next cache.
+
+        `tokens` is [rows, length]: whole sentences when `position` is None, or else the one token at that position.
+        """
+        hidden, attention, cache = self.decode_hidden(tokens, position, memory[0], memory[1:], cache)
+        scores = self.output(hidden)
+        if not self.settings.copy:
+            return scores, attention, cache
+        states, mask, source = memory[-3:]
+        queries = self.pointer_query(hidden).view(states.shape[0], -1, self.width)
+        pointer = ((queries @ states.transpose(1, 2)).float() * self.width**-0.5 + mask).softmax(2)
+        gate = self.pointer_gate(hidden).float().sigmoid()
+        copied = source[:, None].expand_as(pointer).flatten(0, 1)
+        mixed = (scores.float().softmax(1) * (1 - gate)).scatter_add(1, copied, pointer.flatten(0, 1) * gate)
+        return (mixed + 1e-12).log(), pointer[:, None], cache
+
+    def forward(self, source: Tensor, tokens: Tensor) -> Tensor:
+        return self.decode(tokens, None, *self.encode(source))[0]
+
+    def initialise(self) -> None:
+        tables = {self.source_embedding.weight, self.target_embedding.weight, self.output.weight}
+        for name, weight in self.named_parameters():
+            if weight.dim() == 1:
+                if "bias" in name:
+                    nn.init.zeros_(weight)
+            elif self.settings.initialisation == "glorot":
+                nn.init.xavier_uniform_(weight)
+            else:
+                nn.init.normal_(weight, std=weight.shape[1] ** -0.5 * (1 if weight in tables else 0.5))

@@ -1,0 +1,96 @@
+"""`ungloss.train`. Settings and files are checked before PyTorch is imported."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Unpack
+
+import msgspec
+
+from ungloss.config import Settings, chosen
+from ungloss.corpus.options import ReadOptions
+from ungloss.corpus.reader import read_corpus
+from ungloss.errors import UnglossError, require_extra
+from ungloss.files import StrPath
+from ungloss.inference.folder import ModelFolder
+from ungloss.progress import note
+from ungloss.training.settings import Flat, flat_settings, requested_values, with_values
+
+
+@dataclass(frozen=True)
+class TrainingResult:
+    """`ungloss.load` takes it in place of a folder."""
+
+    folder: Path
+    steps: int
+    dev: dict[str, float]  # Empty without a dev set.
+    example: str  # A line of glosses to try.
+
+    def __fspath__(self) -> str:
+        return str(self.folder)
+
+
+def train(
+    corpus: StrPath,
+    output: StrPath,
+    *,
+    preset: str | None = None,
+    config: StrPath | None = None,
+    settings: Mapping[str, Any] | None = None,
+    seed: int | None = None,
+    max_minutes: float | None = None,
+    resume: bool = False,
+    overwrite: bool = False,
+    **options: Unpack[ReadOptions],
+) -> TrainingResult:
+    """Train a model on a corpus, and write it to the folder `output`. `settings` has keys such as "training.steps"."""
+    started = time.monotonic()
+    if max_minutes is not None and not 0 < max_minutes < 1e7:
+        raise UnglossError(f"The time limit must be a positive number of minutes, not {max_minutes}.")
+    requested = requested_values(preset, config, settings) | ({} if seed is None else {"training.seed": seed})
+    wanted = with_values(Settings(), requested)
+    require_extra("train")
+    data = read_corpus(corpus, **options)
+    for message in data.notes:
+        note(message)
+    if not data.train:
+        raise UnglossError(f"{corpus} has no training pairs. Give a corpus with a train split, or one with no splits.")
+
+    from ungloss.training.job import Job
+    from ungloss.training.run import corpus_checksum, plan_job, run_job
+    from ungloss.training.workspace import Workspace
+
+    workspace = Workspace(Path(output))
+    with workspace.claimed():
+        workspace.check_free(resume, overwrite)
+        if resume and workspace.is_started:
+            plan = workspace.plan()
+            _check_same(requested, wanted, plan.settings, workspace.path, max_minutes is not None)
+            if plan.corpus_checksum != corpus_checksum(data):
+                raise UnglossError(
+                    f"{corpus} is not the corpus that this run began with. Give that one, or start anew."
+                )
+            run_job(Job(plan, data), workspace)
+        elif resume and workspace.has_model and not overwrite:
+            finished = ModelFolder(workspace.output).manifest.settings
+            _check_same(requested, wanted, finished, workspace.output, max_minutes is not None)
+            note(f"{output} is finished already: there is nothing to resume.")
+        else:
+            deadline = None if max_minutes is None else started + max_minutes * 60
+            job = plan_job(data, wanted, msgspec.to_builtins(options), deadline)
+            workspace.start(job.plan)
+            run_job(job, workspace)
+    manifest = ModelFolder(workspace.output).manifest
+    results = manifest.results
+    return TrainingResult(Path(output), chosen(manifest.settings.training.steps), results["dev"], results["example"])
+
+
+def _check_same(requested: Flat, wanted: Settings, stored: Settings, place: Path, timed: bool) -> None:
+    now, before = flat_settings(wanted), flat_settings(stored)
+    for key in requested:
+        if now[key] not in (None, before[key]) and not (timed and key == "training.steps"):
+            raise UnglossError(
+                f"{place} was begun with {key} = {before[key]!r}, not {now[key]!r}. "
+                "Resume with the same settings, or start anew with --overwrite in place of --resume."
+            )

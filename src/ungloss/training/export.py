@@ -1,0 +1,63 @@
+"""A network as two ONNX graphs: the encoder, and one cached step of the decoder."""
+
+import io
+import warnings
+
+import torch
+from torch import Tensor, nn
+
+from ungloss.nn.network import Network, Tensors
+from ungloss.text.tokenizer import BOS, EOS
+
+
+class _Encoder(nn.Module):
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, source: Tensor) -> Tensors:
+        memory, cache = self.network.encode(source)
+        return [part.clone() for part in memory + cache]
+
+
+class _Step(_Encoder):
+    def forward(self, tokens: Tensor, position: Tensor, memory: Tensors, cache: Tensors) -> Tensors:  # type: ignore[override]
+        scores, attention, cache = self.network.decode(tokens, position, memory, cache)
+        return [scores.log_softmax(1), attention, *cache]
+
+
+@torch.no_grad()
+def export_graphs(network: Network) -> tuple[bytes, bytes]:
+    source, tokens, position = torch.full((3, 5), EOS), torch.full((3, 1), BOS), torch.tensor([1])
+    memory, cache = network.encode(source)
+    cache = network.decode(tokens, position, memory, cache)[2]
+    state = {
+        f"{name}{n}": part for name, parts in (("memory", memory), ("cache", cache)) for n, part in enumerate(parts)
+    }
+    results = ["scores", "attention", *(f"next_cache{n}" for n in range(len(cache)))]
+    free_axes = {name: list(range(part.dim())) for name, part in state.items()}
+    encoder = _trace(_Encoder(network), (source,), ["source"], list(state), {"source": [0, 1], **free_axes})
+    next_axes = {f"next_{name}": axes for name, axes in free_axes.items() if name.startswith("cache")}
+    step_axes = {"tokens": [0], "scores": [0], "attention": [0, 1, 2, 3], **free_axes, **next_axes}
+    step = _trace(_Step(network), (tokens, position, memory, cache), ["tokens", "position", *state], results, step_axes)
+    return encoder, step
+
+
+def _trace(
+    module: nn.Module, example: tuple[object, ...], inputs: list[str], outputs: list[str], axes: dict[str, list[int]]
+) -> bytes:
+    graph = io.BytesIO()
+    with warnings.catch_warnings(action="ignore"):  # Tracing warns of each constant; tests compare the results.
+        # The tracing exporter takes a fraction of a second, and keeps a GRU's length free; torch.export does neither.
+        torch.onnx.export(
+            module.eval(),
+            example,
+            graph,  # type: ignore[arg-type]
+            input_names=inputs,
+            output_names=outputs,
+            dynamic_axes=axes,
+            opset_version=17,
+            do_constant_folding=False,
+            dynamo=False,
+        )
+    return graph.getvalue()

@@ -1,0 +1,79 @@
+"""Optimisers and learning-rate schedules."""
+
+from collections import defaultdict
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ungloss.config import TrainingSettings, chosen
+from ungloss.nn.network import Network
+
+_QUINTIC = (3.4445, -4.7750, 2.0315)  # Jordan et al. (2024): drives singular values near 1 in five rounds.
+
+
+class Muon(torch.optim.Optimizer):
+    """Momentum, made nearly orthogonal, at the scale of Adam's updates so that both share one learning rate.
+
+    PyTorch's own takes one matrix at a time, and always in bfloat16, which is very slow where that is emulated.
+    """
+
+    def __init__(self, matrices: list[Tensor], weight_decay: float, dtype: torch.dtype) -> None:
+        by_shape = defaultdict(list)
+        for matrix in matrices:
+            by_shape[matrix.shape].append(matrix)
+        super().__init__([{"params": group} for group in by_shape.values()], {"lr": 0.0})
+        self.weight_decay, self.dtype = weight_decay, dtype
+
+    @torch.no_grad()
+    def step(self, closure: Any = None) -> Any:
+        for group in self.param_groups:
+            matrices = group["params"]
+            gradients = torch.stack([matrix.grad for matrix in matrices])
+            state = self.state[matrices[0]]
+            if not state:
+                state["momentum"] = torch.zeros_like(gradients)
+            state["momentum"].lerp_(gradients, 0.05)
+            updates = _orthogonalise(gradients.lerp_(state["momentum"], 0.95).to(self.dtype))
+            torch._foreach_mul_(matrices, 1 - group["lr"] * self.weight_decay)
+            size = 0.2 * max(matrices[0].shape) ** 0.5
+            torch._foreach_add_(matrices, updates.float().unbind(), alpha=-group["lr"] * size)
+
+
+def _orthogonalise(matrices: Tensor) -> Tensor:
+    tall = matrices.shape[1] > matrices.shape[2]
+    matrices = matrices / (torch.linalg.vector_norm(matrices, dim=(1, 2), keepdim=True) + 1e-7)
+    first, second, third = _QUINTIC
+    for _ in range(5):
+        gram = matrices.mT @ matrices if tall else matrices @ matrices.mT
+        polynomial = torch.baddbmm(gram, gram, gram, beta=second, alpha=third)
+        polynomial.diagonal(dim1=1, dim2=2).add_(first)
+        matrices = matrices @ polynomial if tall else polynomial @ matrices
+    return matrices
+
+
+def build_optimisers(network: Network, settings: TrainingSettings) -> list[torch.optim.Optimizer]:
+    tables = {network.source_embedding.weight, network.target_embedding.weight, network.output.weight}
+    weights: list[Tensor] = list(network.parameters())
+    hidden = [
+        each
+        for each in weights
+        if settings.optimizer == "muon" and each not in tables and min(each.shape) > 1 and each.dim() == 2
+    ]
+    rest = [each for each in weights if not any(each is matrix for matrix in hidden)]
+    groups: list[dict[str, Any]] = [
+        {"params": [each for each in rest if each.dim() > 1], "weight_decay": settings.weight_decay},
+        {"params": [each for each in rest if each.dim() == 1], "weight_decay": 0.0},
+    ]
+    adam = torch.optim.AdamW(groups, betas=settings.betas, eps=1e-9, fused=True)
+    dtype = torch.bfloat16 if settings.precision == "bfloat16" else torch.float32
+    return [adam, Muon(hidden, settings.weight_decay, dtype)] if hidden else [adam]
+
+
+def learning_rate(settings: TrainingSettings, width: int, step: int) -> float:
+    """The rate for an update, counted from 1."""
+    if settings.schedule == "noam":
+        return float(settings.learning_rate * width**-0.5 * min(step**-0.5, step * settings.warmup_steps**-1.5))
+    steps = chosen(settings.steps)
+    warmup = min(settings.warmup_steps, steps // 5 + 1)
+    return settings.learning_rate * min(step / warmup, (steps + 1 - step) / (steps + 1 - warmup))

@@ -1,0 +1,78 @@
+"""The default recipe: each setting that was left open, chosen from the corpus."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from ungloss.config import Settings, chosen
+from ungloss.corpus.records import Example
+from ungloss.errors import UnglossError
+from ungloss.inference.folder import Lengths
+from ungloss.text.tokenizer import Tokenizer
+from ungloss.training.batches import Pair, group
+from ungloss.training.settings import Flat, flat_settings, with_values
+
+_LARGE_CORPUS = 500_000  # Tokens of text.
+_MIN_COPY_SHARE = 0.01
+
+
+def _fill(settings: Settings, values: Flat) -> Settings:
+    current = flat_settings(settings)
+    return with_values(settings, {key: value for key, value in values.items() if current[key] is None})
+
+
+def size_vocabulary(settings: Settings, train: Sequence[Example]) -> Settings:
+    if settings.text.units == "words":
+        return settings
+    # Few subwords for little text, so that each is seen often.
+    characters = sum(len(example.text) for example in train)
+    return _fill(settings, {"text.vocabulary_size": int(min(max(round(2.5 * characters**0.5, -2), 200), 8000))})
+
+
+def size_training(
+    settings: Settings, train: Sequence[Example], tokenizer: Tokenizer, pairs: Sequence[Pair]
+) -> Settings:
+    tokens = sum(len(pair.target) for pair in pairs)
+    large = tokens > _LARGE_CORPUS
+    multiple = 2 * settings.network.heads
+    width = settings.network.width or math.ceil((256 if large else 192 if tokens > 5000 else 64) / multiple) * multiple
+    settings = _fill(
+        settings,
+        {
+            "network.width": width,
+            "network.feed_forward": round(width * 8 / 3 / 32) * 32 or 32,
+            "network.dropout": 0.1 if large else 0.2,
+            "network.copy": tokenizer.subwords is not None and copy_share(train, tokenizer) >= _MIN_COPY_SHARE,
+            "training.batch_tokens": 2000 if large else 1000 if tokens > 5000 else 250,
+        },
+    )
+    if settings.network.architecture == "transformer" and width % settings.network.heads:
+        raise UnglossError(f"network.width ({width}) must be a multiple of network.heads ({settings.network.heads}).")
+    if settings.network.copy and tokenizer.subwords is None:
+        raise UnglossError("network.copy needs text.units=subwords, with which glosses and text share their tokens.")
+    per_epoch = steps_in_epoch(settings, pairs)
+    epochs = settings.training.epochs or min(max(20 * (120_000 / tokens) ** 0.4, 4), 80)
+    return _fill(settings, {"training.steps": math.ceil(epochs * per_epoch)})
+
+
+def steps_in_epoch(settings: Settings, pairs: Sequence[Pair]) -> float:
+    return sum(1 for _ in group(pairs, chosen(settings.training.batch_tokens))) / settings.training.accumulation
+
+
+def copy_share(train: Sequence[Example], tokenizer: Tokenizer) -> float:
+    """The share of glosses that are too rare to learn by heart, and that stand in their own sentence's text."""
+    sentences = {(tokenizer.cleanup.line(example.gloss), example.text.casefold()) for example in train}
+    counts = Counter(gloss for glosses, _ in sentences for gloss in glosses.split())
+    copied = sum(
+        max(re.split(r"[\W_]", gloss), key=len) in text
+        for glosses, text in sentences
+        for gloss in glosses.split()
+        if counts[gloss] <= 2
+    )
+    return copied / counts.total()
+
+
+def measure_lengths(pairs: Sequence[Pair]) -> Lengths:
+    ratios = sorted(len(pair.target) / len(pair.source) for pair in pairs)
+    return Lengths(round(ratios[len(ratios) * 98 // 100], 2), max(len(pair.source) for pair in pairs))

@@ -1,0 +1,78 @@
+"""A whole run: plan it or find its plan, train each network, and publish the model."""
+
+from typing import Any
+
+import msgspec
+
+from ungloss.config import Settings
+from ungloss.corpus.records import Corpus, counted
+from ungloss.errors import UnglossError
+from ungloss.inference.folder import checksum
+from ungloss.progress import note
+from ungloss.text.building import build_tokenizer
+from ungloss.training.batches import encode_pairs
+from ungloss.training.budget import steps_within
+from ungloss.training.curves import curve_files
+from ungloss.training.finishing import model_files
+from ungloss.training.hardware import hardware_values, training_mode
+from ungloss.training.job import Job
+from ungloss.training.member import MemberRun
+from ungloss.training.recipe import size_training, size_vocabulary
+from ungloss.training.settings import with_values
+from ungloss.training.workspace import Plan, Workspace
+
+
+def corpus_checksum(corpus: Corpus) -> str:
+    pairs = [[(example.gloss, example.text) for example in split] for split in (corpus.train, corpus.dev)]
+    return checksum(msgspec.json.encode(pairs))
+
+
+def plan_job(corpus: Corpus, settings: Settings, read_options: dict[str, Any], deadline: float | None) -> Job:
+    settings = size_vocabulary(with_values(settings, hardware_values(settings.training)), corpus.train)
+    texts = [(example.gloss, example.text) for example in corpus.train]
+    glosses, sentences = zip(*texts, strict=True)
+    tokenizer = build_tokenizer(glosses, sentences, [example.gloss for example in corpus.dev], settings.text)
+    pairs = encode_pairs(tokenizer, texts)
+    if not pairs:
+        raise UnglossError("No training pair is usable: each is too long, or has no gloss. Put one sentence on a line.")
+    if len(pairs) < len(texts):
+        note(
+            f"Left out {counted(len(texts) - len(pairs), 'training pair')}: too long, or with no gloss after clean-up."
+        )
+    settings = size_training(settings, corpus.train, tokenizer, pairs)
+    plan = Plan(
+        settings, tokenizer.cleanup, tokenizer.vocabulary, tokenizer.subwords, read_options, corpus_checksum(corpus)
+    )
+    job = Job(plan, corpus)
+    if deadline is not None:
+        with training_mode(settings.training):
+            steps = steps_within(job, deadline)
+        note(f"The time allows {steps:,} steps. To repeat this run, give --set training.steps={steps} instead.")
+        job = Job(msgspec.structs.replace(plan, settings=with_values(settings, {"training.steps": steps})), corpus)
+    return job
+
+
+def run_job(job: Job, workspace: Workspace) -> None:
+    _describe(job)
+    networks, history = [], []
+    with training_mode(job.settings.training):
+        for member in job.members:
+            run = MemberRun(job, member, workspace)
+            networks.append(run.train())
+            history += run.history
+        note("Converting to int8, and tuning on dev.")
+        workspace.publish(model_files(job, networks, workspace.output.name, curve_files(history)))
+
+
+def _describe(job: Job) -> None:
+    cleanup, training, network = job.plan.cleanup, job.settings.training, job.settings.network
+    removed = [*(f"{prefix}…" for prefix in cleanup.prefixes), *(f"…{suffix}" for suffix in cleanup.suffixes)]
+    removed += [counted(len(cleanup.markers), "marker")] if cleanup.markers else []
+    removed += ["repeats"] if cleanup.merge_repeats else []
+    if removed:
+        note(f"Gloss clean-up removes: {', '.join(removed)}.")
+    note(
+        f"{counted(len(job.pairs), 'training pair')}, {len(job.dev):,} for dev, {len(job.plan.vocabulary.glosses):,} glosses. "
+        f"A {network.architecture} of width {network.width}{' with copying' if network.copy else ''}, "
+        f"{training.steps:,} steps, in {training.precision} on {training.device}."
+    )
