@@ -157,7 +157,7 @@ def _unfold(name: str, top: SweepFile, own: Variant, folder: Path) -> Iterator[C
         with_values(Settings(), fixed | varied)
         search = {key: varied.pop(key) for key in list(varied) if key.startswith("search.")}
         # Sums are ordered by the thread count, so it is fixed here and never follows from the number of jobs.
-        settings = {"training.threads": 1} | fixed | varied
+        settings: Flat = {"training.threads": 1} | fixed | varied
         settings |= {key: str(located(settings[key])) for key in FILE_SETTINGS if settings.get(key)}
         labels = ("+".join(key.partition(".")[2] for key in keys) for keys in axes)
         yield Configuration(
