@@ -1,4 +1,6 @@
 import io
+import itertools
+import random
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -6,6 +8,7 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import settings
 
+import ungloss
 from ungloss.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -36,3 +39,35 @@ def cli(capsys, monkeypatch):
         return SimpleNamespace(code=code, out=out, err=err)
 
     return run
+
+
+ANIMALS = ["cat", "dog", "fox", "owl", "hen", "pig"]
+ACTS = ["sleep", "eat", "run", "sing"]
+DAYS = ["Monday", "Tuesday", "Friday", "Sunday", "Thursday"]
+TINY = {"width": 32, "encoder_layers": 1, "decoder_layers": 1, "batch_tokens": 200, "threads": 1, "dropout": 0.1}
+
+
+@pytest.fixture(scope="session")
+def toy(tmp_path_factory):
+    """A corpus that a network learns in seconds, and a function that trains a tiny model on it."""
+    folder = tmp_path_factory.mktemp("toy")
+    pairs = [
+        (f"{day} {animal} {act}".upper(), f"On {day} the {animal} will {act} .")
+        for day, animal, act in itertools.product(DAYS, ANIMALS, ACTS)
+    ]
+    random.Random(0).shuffle(pairs)
+    for split, part in (("train", pairs[:80]), ("dev", pairs[80:112]), ("test", pairs[112:])):
+        for extension, lines in zip(("gloss", "en"), zip(*part, strict=True), strict=True):
+            (folder / f"{split}.{extension}").write_text("\n".join(lines) + "\n")
+
+    def train(output, steps=8, options=None, **settings):
+        values = TINY | {"steps": steps, "end_bias": 0} | settings
+        return ungloss.train(folder, output, settings=values, **options or {})
+
+    flags = [part for key, value in TINY.items() for part in ("--set", f"{key}={value}")]
+    return SimpleNamespace(folder=folder, test=pairs[112:], train=train, flags=[*flags, "--set", "end_bias=0"])
+
+
+@pytest.fixture(scope="session")
+def toy_model(toy, tmp_path_factory):
+    return toy.train(tmp_path_factory.mktemp("trained") / "toy-model", steps=200, end_bias=None).folder

@@ -15,6 +15,10 @@ MAX_GLOSSES = 200  # In one line.
 MAX_TOKENS = 1000  # In one line of glosses or of text.
 
 
+# Settings that name a file. A finished model keeps only the name, without the folder.
+PATH_SETTINGS = ("network.source_vectors", "network.target_vectors", "augmentation.thesaurus", "augmentation.teacher")
+
+
 class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     pass
 
@@ -35,6 +39,7 @@ class NetworkSettings(Section, frozen=True):
     heads: Count = 4
     encoder_layers: Annotated[int, Meta(ge=1, le=48)] = 2
     decoder_layers: Annotated[int, Meta(ge=1, le=48)] = 2
+    shared_keys: bool = False
     norm: Literal["pre", "post"] = "pre"
     attention: Literal["luong", "bahdanau"] = "luong"
     tie_output: bool = True
@@ -73,6 +78,15 @@ class AugmentationSettings(Section, frozen=True):
     gloss_dropout: Share = 0.1
     text_dropout: Share = 0.1
     subword_dropout: Share = 0.0
+    substitution: Share = 0.0
+    copy_dropout: Share = 0.1
+    teacher: str = ""
+    teacher_sentences: Count = 40000
+    teacher_share: Amount = 1.0
+    methods: tuple[Literal["synonyms", "insertion", "swap", "deletion", "join"], ...] = ()
+    copies: Annotated[int, Meta(ge=1, le=100)] = 4
+    share: Share = 0.1
+    thesaurus: str = ""
 
 
 class EnsembleSettings(Section, frozen=True):
@@ -83,8 +97,9 @@ class EnsembleSettings(Section, frozen=True):
 class SearchSettings(Section, frozen=True):
     beam: Annotated[int, Meta(ge=1, le=MAX_BEAM)] = 4
     length_penalty: Annotated[float, Meta(ge=0, le=10)] | None = None
+    end_bias: Annotated[float, Meta(ge=0, le=20)] | None = None
     reverse_weight: Amount | None = None
-    consensus: Amount | None = 0.0
+    consensus: Amount | None = None
     replace_unknown: bool = True
 
 

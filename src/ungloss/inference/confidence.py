@@ -4,11 +4,25 @@ import math
 import zlib
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from typing import Literal
 
 import msgspec
 
 from ungloss.decoding.beam import Hypothesis
+from ungloss.text.lexicon import Lexicon
 from ungloss.text.tokenizer import Source
+
+Sign = Literal[
+    "probability",
+    "near_certainty",
+    "unseen_order",
+    "unknown",
+    "lost",
+    "gained",
+    "vouched",
+    "gloss_length",
+    "text_length",
+]
 
 _BITS_FOR_EACH_PAIR = 16  # An unseen pair then passes for a seen one 6% of the time.
 
@@ -37,13 +51,19 @@ def _hashes(glosses: Sequence[str]) -> Iterator[int]:
     return (zlib.crc32(f"{first} {second}".encode()) for first, second in pairwise(["", *glosses, ""]))
 
 
-def signs(source: Source, hypothesis: Hypothesis, neighbours: Neighbours) -> dict[str, float]:
-    length = len(hypothesis.tokens) + 1
+def signs(source: Source, hypothesis: Hypothesis, neighbours: Neighbours, lexicon: Lexicon[int]) -> dict[Sign, float]:
+    length, count = len(hypothesis.tokens) + 1, len(source.glosses)
+    probability = math.exp(hypothesis.log_probability / length)
+    lost, gained, vouched = lexicon.check(source.glosses, hypothesis.tokens)
     return {
-        "probability": math.exp(hypothesis.log_probability / length),
+        "probability": probability,
+        "near_certainty": probability**4,
         "unseen_order": neighbours.unseen_share(source.glosses),
-        "unknown": len(source.unknown) / len(source.glosses),
-        "gloss_length": math.log(len(source.glosses)),
+        "unknown": len(source.unknown) / count,
+        "lost": lost / count,
+        "gained": gained / length,
+        "vouched": vouched / length,
+        "gloss_length": math.log(count),
         "text_length": math.log(length),
     }
 
@@ -52,13 +72,15 @@ class Calibration(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """A logistic function of the signs."""
 
     intercept: float
-    weights: dict[str, float]
+    weights: dict[Sign, float]
     fitted: bool = True
 
-    def confidence(self, values: dict[str, float]) -> float:
+    def confidence(self, values: dict[Sign, float]) -> float:
         total = self.intercept + sum([weight * values[name] for name, weight in self.weights.items()])
         return (1 + math.tanh(total / 2)) / 2
 
 
 # For a model without a dev set to learn from: cautious, because such a model has also had little to train on.
-UNCALIBRATED = Calibration(-2.5, {"probability": 2.0, "unseen_order": -1.0, "unknown": -2.0}, fitted=False)
+UNCALIBRATED = Calibration(
+    -2.5, {"probability": 2.0, "unseen_order": -1.0, "unknown": -2.0, "lost": -1.0}, fitted=False
+)

@@ -13,13 +13,12 @@ from ungloss.text.cleanup import Cleanup
 from ungloss.text.tokenizer import Tokenizer, Vocabulary
 
 FORMAT_VERSION = 1
-MANIFEST, CARD, VOCABULARY, SUBWORDS, NEIGHBOURS = (
-    "model.json",
-    "README.md",
-    "vocabulary.json",
-    "subwords.model",
-    "neighbours.bin",
-)
+MANIFEST = "model.json"
+CARD = "README.md"
+VOCABULARY = "vocabulary.json"
+SUBWORDS = "subwords.model"
+NEIGHBOURS = "neighbours.bin"
+LEXICON = "lexicon.json"
 
 
 class Lengths(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -27,6 +26,7 @@ class Lengths(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     ratio: float  # Text to glosses: few pairs go beyond it.
     longest_source: int
+    closing: tuple[int, ...]  # EOS, and the tokens that nearly always come just before it.
 
 
 class Member(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -52,6 +52,10 @@ class Manifest(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     read_options: dict[str, Any]
     results: dict[str, Any]
     checksums: dict[str, str]
+
+    def __post_init__(self) -> None:
+        if self.members[0].direction != "forward":
+            raise ValueError("its first member must be a forward network")
 
 
 class _Version(msgspec.Struct):

@@ -13,9 +13,10 @@ from ungloss.errors import UnglossError
 from ungloss.files import StrPath
 from ungloss.inference.confidence import Neighbours
 from ungloss.inference.engine import Engine, Reader
-from ungloss.inference.folder import MANIFEST, NEIGHBOURS, ModelFolder
+from ungloss.inference.folder import LEXICON, MANIFEST, NEIGHBOURS, ModelFolder
 from ungloss.inference.sessions import OnnxDecoder
 from ungloss.inference.translator import Translator, check_counts
+from ungloss.text.lexicon import Lexicon
 
 BUNDLED = Path(__file__).parents[1] / "bundled"
 _MOST_DEFAULT_THREADS = 4  # Beyond this, they mostly wait for each other.
@@ -96,6 +97,7 @@ def _open(folder: ModelFolder, threads: int) -> Translator:
         Engine(readers["forward"], manifest.lengths, threads),
         manifest.settings.search,
         Neighbours(folder.read(NEIGHBOURS)),
+        msgspec.json.decode(folder.read(LEXICON), type=Lexicon[int]),
         manifest.calibration,
         Engine(readers["reverse"], manifest.lengths, threads) if readers["reverse"] else None,
         manifest.read_options,

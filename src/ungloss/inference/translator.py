@@ -11,8 +11,9 @@ from ungloss.decoding.beam import Hypothesis
 from ungloss.decoding.interface import Floats
 from ungloss.decoding.ranking import agreement, expected_agreement, normalised
 from ungloss.errors import LineError, UnglossError
-from ungloss.inference.confidence import UNCALIBRATED, Calibration, Neighbours, signs
-from ungloss.inference.engine import Engine
+from ungloss.inference.confidence import UNCALIBRATED, Calibration, Neighbours, Sign, signs
+from ungloss.inference.engine import Engine, Sentence
+from ungloss.text.lexicon import Lexicon
 from ungloss.text.tidy import tidy_text
 from ungloss.text.tokenizer import EOS, UNK, Source, Tokenizer
 
@@ -39,8 +40,9 @@ class Candidates:
     """What search found for one line, before any choice."""
 
     source: Source
+    tokenizer: Tokenizer
     hypotheses: list[Hypothesis] = field(default_factory=list)
-    texts: list[str] = field(default_factory=list)
+    stand_ins: dict[int, list[str]] = field(default_factory=dict)  # For hypotheses with UNK, by their place.
     reverse_scores: list[float] = field(default_factory=list)  # The log-probability of the glosses, given each text.
 
     @cached_property
@@ -57,8 +59,11 @@ class Candidates:
             scores = expected_agreement(scores, self.agreements, search.consensus)
         return sorted(zip(scores, range(len(scores)), strict=True), key=lambda pair: -pair[0])
 
+    def text(self, place: int) -> str:
+        return self.tokenizer.decode(self.hypotheses[place].tokens, self.stand_ins.get(place, ()))
+
     def best_text(self, search: SearchSettings) -> str:
-        return self.texts[self.ranked(search)[0][1]] if self.texts else ""
+        return self.text(self.ranked(search)[0][1]) if self.hypotheses else ""
 
 
 @dataclass(frozen=True)
@@ -69,6 +74,7 @@ class Translator:
     engine: Engine = field(repr=False)
     search: SearchSettings = field(repr=False)
     neighbours: Neighbours = field(repr=False)
+    lexicon: Lexicon[int] = field(repr=False)
     calibration: Calibration = field(default=UNCALIBRATED, repr=False)
     reverse_engine: Engine | None = field(default=None, repr=False)
     read_options: dict[str, Any] = field(default_factory=dict, repr=False)
@@ -144,19 +150,21 @@ class Translator:
         found, searched, sentences = [], [], []
         for index, line in enumerate(lines):
             source, tokens = self._tokens(index, line)
-            found.append(Candidates(source))
-            if _has_known_sign(source):
+            found.append(Candidates(source, self.tokenizer))
+            if has_known_sign(source):
                 searched.append(found[-1])
                 sentences.append(tokens)
         hypotheses = self.engine.search(sentences, beam, self.search.replace_unknown, batch_size)
-        gaps = [(n, each) for n, finished in enumerate(hypotheses) for each in finished if UNK in each.tokens]
-        aligned = self.engine.force([sentences[n] for n, _ in gaps], [[*each.tokens, EOS] for _, each in gaps], True)
-        alignments = iter(aligned)
         for candidates, finished in zip(searched, hypotheses, strict=True):
             candidates.hypotheses = finished
-            for tokens, _ in finished:
-                stand_ins = _attended(candidates.source, next(alignments)[1]) if UNK in tokens else ()
-                candidates.texts.append(self.tokenizer.decode(tokens, stand_ins))
+        gaps = [
+            (n, place) for n, own in enumerate(hypotheses) for place, (tokens, _) in enumerate(own) if UNK in tokens
+        ]
+        targets = [[*hypotheses[n][place].tokens, EOS] for n, place in gaps]
+        aligned = self.engine.force([sentences[n] for n, _ in gaps], targets, attention=True)
+        for (n, place), (_, attended) in zip(gaps, aligned, strict=True):
+            pieces = searched[n].source.pieces
+            searched[n].stand_ins[place] = [pieces[min(position, len(pieces) - 1)] for position in attended]
         if self.reverse_engine and self.search.reverse_weight != 0:
             self._score_in_reverse(self.reverse_engine, searched)
         return found
@@ -166,17 +174,20 @@ class Translator:
         if not candidates.hypotheses:  # With nothing known to go on, any sentence would be invented.
             return Translation("", 0.0, 0.0, source.unknown, [])
         ranked = candidates.ranked(self.search)
-        best = candidates.hypotheses[ranked[0][1]]
-        confidence = self.calibration.confidence(signs(source, best, self.neighbours))
+        confidence = self.calibration.confidence(self.signs(candidates, ranked[0][1]))
         # Calibration knows nothing of lines longer than any in training, and those lose most of their content.
         confidence *= min(1, self.engine.lengths.longest_source / len(source.ids)) ** 2
         distinct: dict[str, float] = {}
         for score, place in ranked if n_best > 1 else ranked[:1]:
-            distinct.setdefault(tidy_text(candidates.texts[place]) if tidy else candidates.texts[place], score)
+            distinct.setdefault(tidy_text(candidates.text(place)) if tidy else candidates.text(place), score)
         (text, score), *others = list(distinct.items())[:n_best]
         return Translation(text, score, confidence, source.unknown, [Alternative(*other) for other in others])
 
-    def _tokens(self, index: int, line: str) -> tuple[Source, list[list[int]]]:
+    def signs(self, candidates: Candidates, place: int) -> dict[Sign, float]:
+        """What confidence is computed from."""
+        return signs(candidates.source, candidates.hypotheses[place], self.neighbours, self.lexicon)
+
+    def _tokens(self, index: int, line: str) -> tuple[Source, Sentence]:
         """A line as the first network reads it, and its tokens for each network."""
         if not isinstance(line, str):
             raise LineError(index, f"glosses must be given as a string, not as {type(line).__name__}.")
@@ -185,7 +196,8 @@ class Translator:
             tokenizers = [reader.tokenizer for reader in self.engine.readers]
             sources = {tokenizer: tokenizer.encode_glosses(line) for tokenizer in set(tokenizers)}
             if all(len(source.ids) <= MAX_TOKENS for source in sources.values()):
-                return sources[tokenizers[0]], [sources[tokenizer].ids for tokenizer in tokenizers]
+                first = sources[tokenizers[0]]
+                return first, Sentence([sources[tokenizer].ids for tokenizer in tokenizers], first.glosses)
         raise LineError(
             index,
             f"it is far longer than a sentence. The limit is {MAX_GLOSSES} glosses and {MAX_TOKENS:,} subwords. "
@@ -196,7 +208,7 @@ class Translator:
     def _score_in_reverse(engine: Engine, found: Sequence[Candidates]) -> None:
         pairs = [(candidates, [*tokens, EOS]) for candidates in found for tokens, _ in candidates.hypotheses]
         forced = engine.force(
-            [[text] * len(engine.readers) for _, text in pairs], [each.source.ids for each, _ in pairs]
+            [Sentence([text] * len(engine.readers)) for _, text in pairs], [each.source.ids for each, _ in pairs]
         )
         for (candidates, _), (total, _) in zip(pairs, forced, strict=True):
             candidates.reverse_scores.append(total)
@@ -210,12 +222,8 @@ def check_counts(**counts: int | None) -> None:
             raise UnglossError(f"The {name.replace('_', '-')} value must be a whole number {allowed}, not {count!r}.")
 
 
-def _has_known_sign(source: Source) -> bool:
+def has_known_sign(source: Source) -> bool:
     """Punctuation among the glosses is known to some models, but it is nothing to translate."""
     if not source.unknown:
         return bool(source.glosses)
     return any(typed not in source.unknown and any(map(str.isalnum, typed)) for typed in source.typed)
-
-
-def _attended(source: Source, places: Sequence[int]) -> list[str]:
-    return [source.pieces[min(place, len(source.pieces) - 1)] for place in places]

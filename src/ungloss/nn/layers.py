@@ -38,5 +38,9 @@ def sinusoids(positions: Tensor, width: int) -> Tensor:
 def attend(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None) -> tuple[Tensor, Tensor]:
     """Scaled dot-product attention on [batch, heads, length, head width]: the mixed values, and the weights."""
     scores = queries @ keys.transpose(2, 3) * float(queries.shape[3]) ** -0.5
-    weights = (scores if mask is None else scores + mask.to(scores.dtype)).softmax(3)
+    scores = scores if mask is None else scores + mask.to(scores.dtype)
+    if scores.requires_grad and scores.is_cpu:  # There, softmax over a short last axis is several times slower.
+        weights = scores.movedim(3, 0).contiguous().softmax(0).movedim(0, 3).contiguous()
+    else:
+        weights = scores.softmax(3)
     return weights @ values, weights

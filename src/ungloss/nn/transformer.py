@@ -13,7 +13,7 @@ class Sublayer(nn.Module):
 
     def __init__(self, settings: NetworkSettings) -> None:
         super().__init__()
-        self.width, self.heads = chosen(settings.width), settings.heads
+        self.width = chosen(settings.width)
         self.norm_first = settings.norm == "pre"
         self.norm = nn.LayerNorm(self.width)
         self.dropout = Dropout(chosen(settings.dropout))
@@ -25,40 +25,43 @@ class Sublayer(nn.Module):
         hidden = hidden + self.dropout(change)
         return hidden if self.norm_first else self.norm(hidden)
 
-    def split_heads(self, hidden: Tensor, batch: int, length: int) -> Tensor:
-        return hidden.view(batch, length, self.heads, self.width // self.heads).transpose(1, 2)
+
+class Attention(Sublayer):
+    """With `shared_keys`, all heads read one set of keys and values (Shazeer 2019), which shrinks the cache."""
+
+    def __init__(self, settings: NetworkSettings, shared_keys: bool) -> None:
+        super().__init__(settings)
+        self.heads, self.head_width, self.shared_keys = settings.heads, self.width // settings.heads, shared_keys
+        self.query, self.out = nn.Linear(self.width, self.width), nn.Linear(self.width, self.width)
+        self.key, self.value = (nn.Linear(self.width, self.head_width if shared_keys else self.width) for _ in range(2))
+
+    def split_heads(self, hidden: Tensor, batch: int, length: int, heads: int) -> Tensor:
+        """[batch, heads, length, head width]. Heads that share keys lie in line instead: [batch, 1, length × heads, …]."""
+        if self.shared_keys:
+            return hidden.view(batch, 1, length * heads if batch == -1 else -1, self.head_width)
+        return hidden.view(batch, length, self.heads, self.head_width).transpose(1, 2)
 
     def join_heads(self, hidden: Tensor) -> Tensor:
-        return hidden.transpose(1, 2).reshape(-1, self.width)
+        return (hidden if self.shared_keys else hidden.transpose(1, 2)).reshape(-1, self.width)
+
+    def remember(self, states: Tensor, length: int) -> Tensors:
+        return [self.split_heads(part(states), -1, length, 1) for part in (self.key, self.value)]
 
 
-class SelfAttention(Sublayer):
-    def __init__(self, settings: NetworkSettings) -> None:
-        super().__init__(settings)
-        self.query, self.key, self.value, self.out = (nn.Linear(self.width, self.width) for _ in range(4))
-
+class SelfAttention(Attention):
     def forward(self, hidden: Tensor, length: int, mask: Tensor | None, past: Tensors) -> tuple[Tensor, Tensors]:
         inner = self.enter(hidden)
-        queries, keys, values = (
-            self.split_heads(part(inner), -1, length) for part in (self.query, self.key, self.value)
-        )
+        keys, values = self.remember(inner, length)
         if past:
             keys, values = torch.cat([past[0], keys], dim=2), torch.cat([past[1], values], dim=2)
-        mixed, _ = attend(queries, keys, values, mask)
+        mixed, _ = attend(self.split_heads(self.query(inner), -1, length, self.heads), keys, values, mask)
         return self.leave(hidden, self.out(self.join_heads(mixed))), [keys, values]
 
 
-class CrossAttention(Sublayer):
-    def __init__(self, settings: NetworkSettings) -> None:
-        super().__init__(settings)
-        self.query, self.key, self.value, self.out = (nn.Linear(self.width, self.width) for _ in range(4))
-
-    def remember(self, states: Tensor, length: int) -> Tensors:
-        return [self.split_heads(part(states), -1, length) for part in (self.key, self.value)]
-
+class CrossAttention(Attention):
     def forward(self, hidden: Tensor, mask: Tensor, keys: Tensor, values: Tensor) -> tuple[Tensor, Tensor]:
         # All of a sentence's tokens, or all of its hypotheses, query one copy of its keys.
-        queries = self.split_heads(self.query(self.enter(hidden)), mask.shape[0], -1)
+        queries = self.split_heads(self.query(self.enter(hidden)), mask.shape[0], -1, self.heads)
         mixed, weights = attend(queries, keys, values, mask)
         return self.leave(hidden, self.out(self.join_heads(mixed))), weights
 
@@ -76,13 +79,15 @@ class FeedForward(Sublayer):
 class EncoderLayer(nn.Module):
     def __init__(self, settings: NetworkSettings) -> None:
         super().__init__()
-        self.attention, self.feed_forward = SelfAttention(settings), FeedForward(settings)
+        self.attention, self.feed_forward = SelfAttention(settings, shared_keys=False), FeedForward(settings)
 
 
-class DecoderLayer(EncoderLayer):
+class DecoderLayer(nn.Module):
     def __init__(self, settings: NetworkSettings) -> None:
-        super().__init__(settings)
-        self.cross_attention = CrossAttention(settings)
+        super().__init__()
+        self.attention = SelfAttention(settings, settings.shared_keys)
+        self.cross_attention = CrossAttention(settings, settings.shared_keys)
+        self.feed_forward = FeedForward(settings)
 
 
 class Transformer(Network):
@@ -115,6 +120,8 @@ class Transformer(Network):
             length, cache = tokens.shape[1], []
             position = torch.arange(length, device=tokens.device)
             causal = torch.full((length, length), MASKED, device=tokens.device).triu(1)
+            if self.settings.shared_keys:
+                causal = causal.repeat_interleave(self.settings.heads, dim=0)
         hidden = self._embed(self.target_embedding, tokens, position)
         next_cache = []
         for number, layer in enumerate(self.decoder):
@@ -123,4 +130,6 @@ class Transformer(Network):
             hidden, attention = layer.cross_attention(hidden, mask, *memory[own])
             hidden = layer.feed_forward(hidden)
             next_cache += past
+        if self.settings.shared_keys:
+            attention = attention.view(mask.shape[0], -1, self.settings.heads, mask.shape[3]).transpose(1, 2)
         return self.decoder_norm(hidden), attention, next_cache

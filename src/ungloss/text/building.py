@@ -2,7 +2,7 @@
 
 import io
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
@@ -15,11 +15,14 @@ from ungloss.text.tokenizer import SPECIALS, WORD_START, Tokenizer, Vocabulary, 
 _MIN_UNSPACED_RUN = 7  # Characters between spaces, on average, above which a text may be unspaced.
 
 
-def build_tokenizer(
-    glosses: Sequence[str], texts: Sequence[str], dev_glosses: Sequence[str], settings: TextSettings
-) -> Tokenizer:
+def build_cleanup(glosses: Sequence[str], dev_glosses: Sequence[str], settings: TextSettings) -> Cleanup:
     cleanup = learn_cleanup(glosses, dev_glosses) if settings.cleanup else Cleanup()
-    cleanup = replace(cleanup, prefixes=tuple(sorted({*cleanup.prefixes, *map(fold, settings.remove_prefixes)})))
+    return replace(cleanup, prefixes=tuple(sorted({*cleanup.prefixes, *map(fold, settings.remove_prefixes)})))
+
+
+def build_tokenizer(
+    glosses: Sequence[str], texts: Sequence[str], cleanup: Cleanup, settings: TextSettings
+) -> Tokenizer:
     spellings = Counter(pair for line in glosses for pair in cleanup.pairs(line))
     counts: Counter[str] = Counter()
     written: dict[str, str] = {}
@@ -69,14 +72,12 @@ def _is_unspaced(glosses: Counter[str], words: Counter[str]) -> bool:
 
 
 def _train_subwords(words: Counter[str], size: int | None, unspaced: bool) -> bytes:
-    import os
-
     model = io.BytesIO()
     SentencePieceTrainer.train(
-        sentence_iterator=iter(_weighted(words.items())),
+        sentence_iterator=(f"{word}\t{count}" for word, count in sorted(words.items())),
         input_format="tsv",
         model_writer=model,
-        model_type=os.environ.get("SPM", "bpe"),
+        model_type="bpe",
         vocab_size=len(set("".join(words))) + len(SPECIALS) + (size or 0),  # Every character has a piece of its own.
         hard_vocab_limit=False,
         character_coverage=1.0,
@@ -91,7 +92,3 @@ def _train_subwords(words: Counter[str], size: int | None, unspaced: bool) -> by
         minloglevel=2,
     )
     return model.getvalue()
-
-
-def _weighted(words: Iterable[tuple[str, int]]) -> list[str]:
-    return [f"{word}\t{count}" for word, count in sorted(words)]

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import msgspec
 
-# These stay, however the splits differ: marks of negation, and the <Tier:value> … </Tier> of non-manual tiers.
-_MEANINGFUL = re.compile(r"neg|^</|^<.+:|^\W*(no|not|non|un)\W*$|[¬~!]")
+NEGATION = re.compile(r"\W*neg.*|\W*(no|not|non|un)\W*|\W*[¬~!]\W*")  # As annotators mark it, in any language.
+_NON_MANUAL_MARK = re.compile(r"</.+>|<.+:.*>")
 
 
 def fold(text: str) -> str:
@@ -57,7 +57,12 @@ def learn_cleanup(train: Sequence[str], dev: Sequence[str]) -> Cleanup:
     from ungloss.text.conventions import find_conventions  # Not needed to translate.
 
     train, dev = [fold(line) for line in train], [fold(line) for line in dev]
-    found = [habit for habit in find_conventions(train, dev) if not _MEANINGFUL.search(habit.value)]
+    # What carries meaning stays, however the splits differ.
+    found = [
+        habit
+        for habit in find_conventions(train, dev)
+        if not NEGATION.fullmatch(habit.value.strip("_")) and not _NON_MANUAL_MARK.fullmatch(habit.value)
+    ]
     markers, prefixes, suffixes = (
         tuple(sorted(habit.value for habit in found if habit.kind == kind)) for kind in ("marker", "prefix", "suffix")
     )

@@ -8,7 +8,7 @@ from typing import Any, Unpack
 
 import msgspec
 
-from ungloss.config import Settings, chosen
+from ungloss.config import PATH_SETTINGS, Settings, chosen
 from ungloss.corpus.options import ReadOptions
 from ungloss.corpus.reader import read_corpus
 from ungloss.errors import UnglossError, require_extra
@@ -80,7 +80,12 @@ def train(
             deadline = None if max_minutes is None else started + max_minutes * 60
             job = plan_job(data, wanted, msgspec.to_builtins(options), deadline)
             workspace.start(job.plan)
-            run_job(job, workspace)
+            try:
+                run_job(job, workspace)
+            except UnglossError:
+                if not workspace.has_checkpoint:  # Nothing to resume, so nothing should stand in the way of a new try.
+                    workspace.remove()
+                raise
     manifest = ModelFolder(workspace.output).manifest
     results = manifest.results
     return TrainingResult(Path(output), chosen(manifest.settings.training.steps), results["dev"], results["example"])
@@ -88,7 +93,7 @@ def train(
 
 def _check_same(requested: Flat, wanted: Settings, stored: Settings, place: Path, timed: bool) -> None:
     now, before = flat_settings(wanted), flat_settings(stored)
-    for key in requested:
+    for key in requested.keys() - PATH_SETTINGS:
         if now[key] not in (None, before[key]) and not (timed and key == "training.steps"):
             raise UnglossError(
                 f"{place} was begun with {key} = {before[key]!r}, not {now[key]!r}. "

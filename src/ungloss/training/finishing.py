@@ -1,17 +1,22 @@
 """From trained networks to the files of a model: int8 graphs, tuned search, calibrated confidence and a card."""
 
+import copy
+import math
 import random
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import msgspec
 import torch
 from safetensors.torch import save
 
+from ungloss.config import PATH_SETTINGS, SearchSettings, chosen
 from ungloss.inference.folder import (
     CARD,
     FORMAT_VERSION,
+    LEXICON,
     MANIFEST,
     NEIGHBOURS,
     SUBWORDS,
@@ -20,7 +25,7 @@ from ungloss.inference.folder import (
     checksum,
 )
 from ungloss.inference.sessions import OnnxDecoder
-from ungloss.inference.translator import Translator
+from ungloss.inference.translator import Translator, has_known_sign
 from ungloss.metrics.scoring import score
 from ungloss.nn.int8 import quantise
 from ungloss.nn.network import Network
@@ -31,31 +36,31 @@ from ungloss.training.card import write_card
 from ungloss.training.export import export_graphs
 from ungloss.training.job import Job
 from ungloss.training.loop import weights_of
-from ungloss.training.tuning import MIN_DEV, safe_search, tune_search
+from ungloss.training.settings import flat_settings, with_values
+from ungloss.training.tuning import END_BIASES, MIN_DEV, safe_search, tune_search
 
 _RANGE_SENTENCES = 400
-_TUNING_SENTENCES = 2000
+_TUNING_SENTENCES = 1500
 
 
 def model_files(job: Job, networks: Sequence[Network], name: str, extra_files: dict[str, bytes]) -> dict[str, bytes]:
     files = extra_files | {VOCABULARY: msgspec.json.encode(job.plan.vocabulary), NEIGHBOURS: job.neighbours.bits}
     if job.plan.subwords:
         files[SUBWORDS] = job.plan.subwords
-    decoders: dict[str, list[OnnxDecoder]] = {"forward": [], "reverse": []}
-    for member, network in zip(job.members, networks, strict=True):
-        graphs = _int8_graphs(job, network, member.direction == "reverse")
-        files |= dict(zip(member.graphs, graphs, strict=True)) | {member.weights: save(weights_of(network))}
-        decoders[member.direction].append(OnnxDecoder(*graphs))
-    model = _tuned(job, job.translator(decoders["forward"], decoders["reverse"]))
+    files[LEXICON] = msgspec.json.encode(job.lexicon, order="deterministic")
+    files |= {member.weights: save(weights_of(network)) for member, network in zip(job.members, networks, strict=True)}
+    model, graphs = _tuned(job, Int8Model(job, networks))
+    files |= graphs
     results: dict[str, Any] = {
-        "training_pairs": len(job.pairs),
+        "training_pairs": len(job.train),
         "parameters": sum(weight.numel() for network in networks for weight in network.parameters()),
         "example": example_line(job),
         "dev": _dev_scores(job, model),
     }
+    file_names = {key: Path(flat_settings(job.settings)[key]).name for key in PATH_SETTINGS}
     manifest = Manifest(
         FORMAT_VERSION,
-        msgspec.structs.replace(job.settings, search=model.search),
+        msgspec.structs.replace(with_values(job.settings, file_names), search=model.search),
         job.plan.cleanup,
         job.lengths,
         tuple(job.members),
@@ -81,30 +86,53 @@ def example_line(job: Job) -> str:
     return " ".join(best.typed)
 
 
-def _int8_graphs(job: Job, network: Network, reverse: bool) -> tuple[bytes, bytes]:
-    pairs = random.Random(0).sample(job.pairs, min(len(job.pairs), _RANGE_SENTENCES))
-    if reverse:
-        pairs = [Pair(target, source) for source, target in pairs]
-    batches = map(collate, group(pairs, 2000))
-    return export_graphs(
-        quantise(network, ((torch.from_numpy(each.source), torch.from_numpy(each.previous)) for each in batches))
-    )
+class Int8Model:
+    def __init__(self, job: Job, networks: Sequence[Network]) -> None:
+        self.job = job
+        pairs = random.Random(0).sample(job.pairs, min(len(job.pairs), _RANGE_SENTENCES))
+        self.networks = {}
+        for member, network in zip(job.members, networks, strict=True):
+            own = pairs if member.direction == "forward" else [Pair(target, source) for source, target in pairs]
+            batches = map(collate, group(own, 2000))
+            samples = ((torch.from_numpy(batch.source), torch.from_numpy(batch.previous)) for batch in batches)
+            self.networks[member] = quantise(network, samples)
+
+    def build(self, search: SearchSettings) -> tuple[Translator, dict[str, bytes]]:
+        """The model and its graphs. The bias against ending goes into the weights, where any runtime applies it."""
+        decoders: dict[str, list[OnnxDecoder]] = {"forward": [], "reverse": []}
+        files = {}
+        for member, network in self.networks.items():
+            if member.direction == "forward":
+                network = copy.deepcopy(network)
+                network.output.bias[list(self.job.lengths.closing)] -= chosen(search.end_bias)
+            graphs = export_graphs(network)
+            files |= dict(zip(member.graphs, graphs, strict=True))
+            decoders[member.direction].append(OnnxDecoder(*graphs))
+        return replace(self.job.translator(decoders["forward"], decoders["reverse"]), search=search), files
 
 
-def _tuned(job: Job, model: Translator) -> Translator:
-    if not model.reverse_engine:
-        model = replace(model, search=msgspec.structs.replace(model.search, reverse_weight=0.0))
+def _tuned(job: Job, int8: Int8Model) -> tuple[Translator, dict[str, bytes]]:
+    search = job.settings.search
+    if not job.settings.ensemble.reverse_members:  # Such a model does not rerank unasked, so any runtime can match it.
+        search = msgspec.structs.replace(search, reverse_weight=0.0, consensus=search.consensus or 0.0)
     dev = job.dev_sample(_TUNING_SENTENCES)
-    found = model.candidates([example.gloss for example in dev], model.search.beam)
-    usable = sum(bool(candidates.texts) for candidates in found)
+    usable = sum(has_known_sign(job.tokenizer.encode_glosses(example.gloss)) for example in dev)
     if usable < MIN_DEV:
         note(
             f"The dev set is too small to tune search or calibrate confidence ({usable} usable sentences, of the "
             f"{MIN_DEV} needed). The model has safe defaults, and its confidence is only a cautious guess."
         )
-        return replace(model, search=safe_search(model.search))
-    model = replace(model, search=tune_search(model.search, found, [example.text for example in dev]))
-    return replace(model, calibration=calibrate(model, dev, found))
+        return int8.build(safe_search(search))
+    best_merit = -math.inf
+    for end_bias in END_BIASES if search.end_bias is None else [search.end_bias]:
+        model, files = int8.build(msgspec.structs.replace(search, end_bias=end_bias))
+        found = model.candidates([example.gloss for example in dev], search.beam)
+        merit, tuned = tune_search(model.search, found, [example.text for example in dev])
+        if merit <= best_merit:  # Past the peak: the text is long enough.
+            break
+        best_merit, best = merit, (replace(model, search=tuned), files, found)
+    model, files, found = best
+    return replace(model, calibration=calibrate(model, dev, found)), files
 
 
 def _dev_scores(job: Job, model: Translator) -> dict[str, float]:

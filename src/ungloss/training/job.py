@@ -2,31 +2,58 @@
 
 import random
 from collections.abc import Sequence
+from functools import cached_property
 
-from ungloss.config import MAX_GLOSSES, MAX_TOKENS, chosen
+from ungloss.config import MAX_GLOSSES, MAX_TOKENS, Settings, chosen
 from ungloss.corpus.records import Corpus, Example
 from ungloss.decoding.interface import Decoder
 from ungloss.inference.confidence import Neighbours
 from ungloss.inference.engine import Engine, Reader
 from ungloss.inference.folder import Member
 from ungloss.inference.translator import Translator
+from ungloss.text.cleanup import Cleanup
+from ungloss.text.lexicon import Lexicon
 from ungloss.text.tokenizer import Tokenizer
-from ungloss.training.batches import encode_pairs
+from ungloss.training.alignment import find_units, learn_lexicon
+from ungloss.training.batches import Pair, encode_pair
+from ungloss.training.eda import augment
 from ungloss.training.recipe import measure_lengths
+from ungloss.training.substitution import Substitution
 from ungloss.training.workspace import Plan
+
+
+def augmented(train: Sequence[Example], cleanup: Cleanup, settings: Settings) -> list[tuple[str, str]]:
+    if not settings.augmentation.methods:
+        return []
+    texts = [(cleanup.line(example.gloss), example.text) for example in train]
+    return augment(texts, settings.augmentation, settings.training.seed)
 
 
 class Job:
     def __init__(self, plan: Plan, corpus: Corpus) -> None:
         self.plan, self.settings, self.train = plan, plan.settings, corpus.train
         self.tokenizer = Tokenizer(plan.cleanup, plan.vocabulary, plan.subwords)
-        self.pairs = encode_pairs(self.tokenizer, [(example.gloss, example.text) for example in corpus.train])
+        texts = [(plan.cleanup.line(example.gloss), example.text) for example in corpus.train]
+        self.neighbours = Neighbours.of([glosses.split() for glosses, _ in texts])
+        texts += augmented(corpus.train, plan.cleanup, self.settings)
+        usable = [(text, pair) for text in texts if (pair := encode_pair(self.tokenizer, *text))]
+        self.texts, self.pairs = [text for text, _ in usable], [pair for _, pair in usable]
+        self.taught_pairs: list[Pair] = []
         self.lengths = measure_lengths(self.pairs)
-        self.neighbours = Neighbours.of([plan.cleanup.line(example.gloss).split() for example in corpus.train])
         self.dev = [example for example in corpus.dev if self._is_within_limit(example.gloss)]
         ensemble = self.settings.ensemble
         self.members = [Member(f"forward-{n + 1}", "forward") for n in range(ensemble.members)]
         self.members += [Member(f"reverse-{n + 1}", "reverse") for n in range(ensemble.reverse_members)]
+
+    @cached_property
+    def substitution(self) -> Substitution:
+        return Substitution(self.texts)
+
+    @cached_property
+    def lexicon(self) -> Lexicon[int]:
+        units = find_units(self.tokenizer.known, self.substitution.compounds)
+        pairs = [(glosses.split(), pair.target[:-1]) for (glosses, _), pair in zip(self.texts, self.pairs, strict=True)]
+        return learn_lexicon(units, pairs, lambda token: self.tokenizer.decode([token]))
 
     def _is_within_limit(self, line: str) -> bool:
         return len(line.split()) <= MAX_GLOSSES and len(self.tokenizer.encode_glosses(line).ids) <= MAX_TOKENS
@@ -43,5 +70,10 @@ class Job:
 
         reverse_engine = engine(reverse) if reverse else None
         return Translator(
-            "the model", engine(forward), self.settings.search, self.neighbours, reverse_engine=reverse_engine
+            "the model",
+            engine(forward),
+            self.settings.search,
+            self.neighbours,
+            self.lexicon,
+            reverse_engine=reverse_engine,
         )

@@ -13,7 +13,8 @@ from ungloss.config import Settings, chosen
 from ungloss.errors import UnglossError
 from ungloss.nn.network import Network
 from ungloss.text.tokenizer import PAD
-from ungloss.training.batches import Batch, Epochs, Pair
+from ungloss.training.batches import Batch, Pair
+from ungloss.training.epochs import Epochs
 from ungloss.training.loss import training_loss
 from ungloss.training.optimiser import build_optimisers, learning_rate
 

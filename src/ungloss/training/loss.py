@@ -1,4 +1,4 @@
-"""The training loss. Its gradient is written out, because autograd's passes over the vocabulary cost a fifth of a step."""
+"""The training loss. Its gradient is written out, which saves autograd several passes over the vocabulary."""
 
 from typing import Any
 

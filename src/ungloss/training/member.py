@@ -15,12 +15,14 @@ from ungloss.nn.building import TorchDecoder, build_network
 from ungloss.nn.network import Network
 from ungloss.progress import Progress, note
 from ungloss.text.tokenizer import PAD
-from ungloss.training.batches import Epochs, Pair, collate, encode_pairs, group
+from ungloss.training.batches import Pair, collate, encode_pairs, group
 from ungloss.training.curves import Point
+from ungloss.training.epochs import Epochs
 from ungloss.training.job import Job
 from ungloss.training.loop import Diverged, Learner, set_weights, weights_of
 from ungloss.training.recipe import steps_in_epoch
 from ungloss.training.tuning import MIN_DEV, merit
+from ungloss.training.vectors import initialise_from_vectors
 from ungloss.training.workspace import Workspace
 
 SECONDS_BETWEEN_CHECKPOINTS = 30
@@ -34,7 +36,15 @@ def new_learner(job: Job, member: Member) -> Learner:
     torch.manual_seed(seed * 2654435761 % (2**32 - 5))  # The CPU's generator reads only 32 bits of its seed.
     reverse = member.direction == "reverse"
     network = build_network(job.settings.network, job.tokenizer, reverse)
-    return Learner(network, Epochs(job.pairs, job.tokenizer, job.settings, reverse, seed), job.settings)
+    settings, vocabulary = job.settings.network, job.tokenizer.vocabulary
+    for side, path, pieces in (
+        ("glosses", settings.source_vectors, vocabulary.source),
+        ("text", settings.target_vectors, vocabulary.target),
+    ):
+        if path and not reverse:
+            table = network.source_embedding if side == "glosses" else network.target_embedding
+            initialise_from_vectors(table.weight.data[: len(pieces)], pieces, path, side)
+    return Learner(network, Epochs(job, reverse, seed), job.settings)
 
 
 class MemberRun:

@@ -9,7 +9,8 @@ from torch import Tensor
 from ungloss.config import TrainingSettings, chosen
 from ungloss.nn.network import Network
 
-_QUINTIC = (3.4445, -4.7750, 2.0315)  # Jordan et al. (2024): drives singular values near 1 in five rounds.
+# Odd quintics that, in turn, drive singular values towards 1. The first steps of Amsel et al. (2025) are the steepest.
+_POLYNOMIALS = ((8.205, -22.902, 16.461), (4.067, -2.861, 0.518), (3.909, -2.823, 0.525))
 
 
 class Muon(torch.optim.Optimizer):
@@ -42,9 +43,8 @@ class Muon(torch.optim.Optimizer):
 
 def _orthogonalise(matrices: Tensor) -> Tensor:
     tall = matrices.shape[1] > matrices.shape[2]
-    matrices = matrices / (torch.linalg.vector_norm(matrices, dim=(1, 2), keepdim=True) + 1e-7)
-    first, second, third = _QUINTIC
-    for _ in range(5):
+    matrices = matrices / (torch.linalg.vector_norm(matrices, dim=(1, 2), keepdim=True) * 1.02 + 1e-7)
+    for first, second, third in _POLYNOMIALS:
         gram = matrices.mT @ matrices if tall else matrices @ matrices.mT
         polynomial = torch.baddbmm(gram, gram, gram, beta=second, alpha=third)
         polynomial.diagonal(dim1=1, dim2=2).add_(first)

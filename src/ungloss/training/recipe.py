@@ -9,7 +9,7 @@ from ungloss.config import Settings, chosen
 from ungloss.corpus.records import Example
 from ungloss.errors import UnglossError
 from ungloss.inference.folder import Lengths
-from ungloss.text.tokenizer import Tokenizer
+from ungloss.text.tokenizer import EOS, Tokenizer
 from ungloss.training.batches import Pair, group
 from ungloss.training.settings import Flat, flat_settings, with_values
 
@@ -51,7 +51,8 @@ def size_training(
         raise UnglossError(f"network.width ({width}) must be a multiple of network.heads ({settings.network.heads}).")
     if settings.network.copy and tokenizer.subwords is None:
         raise UnglossError("network.copy needs text.units=subwords, with which glosses and text share their tokens.")
-    per_epoch = steps_in_epoch(settings, pairs)
+    taught = settings.augmentation.teacher_share if settings.augmentation.teacher else 0
+    per_epoch = steps_in_epoch(settings, pairs) * (1 + taught)
     epochs = settings.training.epochs or min(max(20 * (120_000 / tokens) ** 0.4, 4), 80)
     return _fill(settings, {"training.steps": math.ceil(epochs * per_epoch)})
 
@@ -75,4 +76,7 @@ def copy_share(train: Sequence[Example], tokenizer: Tokenizer) -> float:
 
 def measure_lengths(pairs: Sequence[Pair]) -> Lengths:
     ratios = sorted(len(pair.target) / len(pair.source) for pair in pairs)
-    return Lengths(round(ratios[len(ratios) * 98 // 100], 2), max(len(pair.source) for pair in pairs))
+    counts = Counter(token for pair in pairs for token in pair.target)
+    last = Counter(pair.target[-2] for pair in pairs)
+    closing = sorted(token for token, count in last.items() if count >= max(0.8 * counts[token], len(pairs) / 50))
+    return Lengths(round(ratios[len(ratios) * 98 // 100], 2), max(len(pair.source) for pair in pairs), (EOS, *closing))

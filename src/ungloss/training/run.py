@@ -1,5 +1,6 @@
 """A whole run: plan it or find its plan, train each network, and publish the model."""
 
+import random
 from typing import Any
 
 import msgspec
@@ -9,13 +10,14 @@ from ungloss.corpus.records import Corpus, counted
 from ungloss.errors import UnglossError
 from ungloss.inference.folder import checksum
 from ungloss.progress import note
-from ungloss.text.building import build_tokenizer
+from ungloss.text.building import build_cleanup, build_tokenizer
 from ungloss.training.batches import encode_pairs
 from ungloss.training.budget import steps_within
 from ungloss.training.curves import curve_files
+from ungloss.training.distillation import taught_pairs
 from ungloss.training.finishing import model_files
 from ungloss.training.hardware import hardware_values, training_mode
-from ungloss.training.job import Job
+from ungloss.training.job import Job, augmented
 from ungloss.training.member import MemberRun
 from ungloss.training.recipe import size_training, size_vocabulary
 from ungloss.training.settings import with_values
@@ -30,8 +32,10 @@ def corpus_checksum(corpus: Corpus) -> str:
 def plan_job(corpus: Corpus, settings: Settings, read_options: dict[str, Any], deadline: float | None) -> Job:
     settings = size_vocabulary(with_values(settings, hardware_values(settings.training)), corpus.train)
     texts = [(example.gloss, example.text) for example in corpus.train]
+    cleanup = build_cleanup([gloss for gloss, _ in texts], [example.gloss for example in corpus.dev], settings.text)
+    texts += augmented(corpus.train, cleanup, settings)
     glosses, sentences = zip(*texts, strict=True)
-    tokenizer = build_tokenizer(glosses, sentences, [example.gloss for example in corpus.dev], settings.text)
+    tokenizer = build_tokenizer(glosses, sentences, cleanup, settings.text)
     pairs = encode_pairs(tokenizer, texts)
     if not pairs:
         raise UnglossError("No training pair is usable: each is too long, or has no gloss. Put one sentence on a line.")
@@ -55,6 +59,9 @@ def plan_job(corpus: Corpus, settings: Settings, read_options: dict[str, Any], d
 def run_job(job: Job, workspace: Workspace) -> None:
     _describe(job)
     networks, history = [], []
+    if job.settings.augmentation.teacher:
+        job.taught_pairs = encode_pairs(job.tokenizer, taught_pairs(job, workspace))
+        random.Random(job.settings.training.seed).shuffle(job.taught_pairs)
     with training_mode(job.settings.training):
         for member in job.members:
             run = MemberRun(job, member, workspace)
@@ -72,7 +79,7 @@ def _describe(job: Job) -> None:
     if removed:
         note(f"Gloss clean-up removes: {', '.join(removed)}.")
     note(
-        f"{counted(len(job.pairs), 'training pair')}, {len(job.dev):,} for dev, {len(job.plan.vocabulary.glosses):,} glosses. "
+        f"{counted(len(job.pairs), 'training pair')}, {len(job.dev):,} for dev, {len(job.tokenizer.known):,} glosses. "
         f"A {network.architecture} of width {network.width}{' with copying' if network.copy else ''}, "
         f"{training.steps:,} steps, in {training.precision} on {training.device}."
     )

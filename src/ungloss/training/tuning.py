@@ -5,6 +5,7 @@ from itertools import product
 
 import numpy as np
 from msgspec.structs import replace
+from numpy.typing import NDArray
 
 from ungloss.config import SearchSettings
 from ungloss.inference.translator import Candidates
@@ -12,9 +13,11 @@ from ungloss.metrics.scoring import Scorer
 
 MIN_DEV = 30  # Sentences. With fewer, any tuning would follow chance.
 
-_SAFE = {"length_penalty": 1.0, "reverse_weight": 0.3, "consensus": 0.0}
+END_BIASES = (0.0, 0.75, 1.5, 2.25, 3.0)
+
+_SAFE = {"end_bias": 0.0, "length_penalty": 1.0, "reverse_weight": 0.3, "consensus": 0.0}
 _GRID = {
-    "length_penalty": (0.0, 0.3, 0.6, 0.8, 1.0, 1.2, 1.4, 1.6, 1.8, 2.0, 2.5),
+    "length_penalty": (0.0, 0.3, 0.6, 0.8, 1.0, 1.2, 1.5),
     "reverse_weight": (0.0, 0.05, 0.1, 0.2, 0.3, 0.5),
     "consensus": (1.0, 3.0, 10.0, 30.0),
 }
@@ -29,12 +32,13 @@ def safe_search(search: SearchSettings) -> SearchSettings:
     return replace(search, **{name: value for name, value in _SAFE.items() if getattr(search, name) is None})
 
 
-def tune_search(search: SearchSettings, found: Sequence[Candidates], references: Sequence[str]) -> SearchSettings:
+def tune_search(
+    search: SearchSettings, found: Sequence[Candidates], references: Sequence[str]
+) -> tuple[float, SearchSettings]:
+    """The best merit, and the settings that reach it."""
     names = [name for name in _GRID if getattr(search, name) is None]
-    if not names:
-        return search
     # Each candidate is scored once; a setting's corpus score is then a sum of rows.
-    texts = [candidates.texts or [""] for candidates in found]
+    texts = [list(map(candidates.text, range(len(candidates.hypotheses)))) or [""] for candidates in found]
     scorer = Scorer(
         [reference for reference, own in zip(references, texts, strict=True) for _ in own], metrics=["bleu4", "chrf"]
     )
@@ -44,16 +48,18 @@ def tune_search(search: SearchSettings, found: Sequence[Candidates], references:
         replace(search, **dict(zip(names, values, strict=True))) for values in product(*(_GRID[name] for name in names))
     ]
     choices = [
-        [candidates.ranked(option)[0][1] if candidates.texts else 0 for candidates in found] for option in options
+        [candidates.ranked(option)[0][1] if candidates.hypotheses else 0 for candidates in found] for option in options
     ]
     scores = scorer.scores_of_rows(np.array([rows[firsts + places].sum(0) for places in choices]))
     merits = np.array(list(map(merit, scores["bleu4"], scores["chrf"]))).reshape([len(_GRID[name]) for name in names])
-    return options[int(_smoothed(merits).argmax())]
+    smoothed = _smoothed(merits)
+    return float(smoothed.max()), options[int(smoothed.argmax())]
 
 
-def _smoothed(merits: "np.typing.NDArray[np.float64]") -> "np.typing.NDArray[np.float64]":
+def _smoothed(merits: NDArray[np.float64]) -> NDArray[np.float64]:
     """Each setting's merit mixed with its neighbours', so that a lucky one on a poor slope does not win."""
     for axis in range(merits.ndim):
         places = np.arange(merits.shape[axis])
-        merits = 2 * merits + merits.take(places - 1, axis, mode="clip") + merits.take(places + 1, axis, mode="clip")
+        before, after = (merits.take(places + shift, axis, mode="clip") for shift in (-1, 1))
+        merits = (before + 2 * merits + after) / 4
     return merits

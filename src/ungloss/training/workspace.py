@@ -61,6 +61,10 @@ class Workspace:
         return (self.path / _PLAN).is_file()
 
     @property
+    def has_checkpoint(self) -> bool:
+        return any(self.path.glob("[!.]*.safetensors"))
+
+    @property
     def has_model(self) -> bool:
         return (self.output / MANIFEST).is_file()
 

@@ -1,0 +1,47 @@
+"""Which glosses and words vouch for each other: a check on a translation that does not rest on the network."""
+
+from collections.abc import Sequence
+from typing import Generic, TypeVar
+
+import msgspec
+
+Word = TypeVar("Word", int, str)  # A token's number, or a whole word.
+
+
+class Units(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """How glosses group into units of meaning."""
+
+    compounds: frozenset[str]  # Two glosses that make one word, with a space between.
+    labels: frozenset[str]  # What stands before the hyphen of many glosses, as in neg-RAIN.
+
+    def of(self, glosses: Sequence[str]) -> list[str]:
+        units: list[str] = []
+        for gloss in glosses:
+            if units and f"{units[-1]} {gloss}" in self.compounds:
+                units[-1] += f" {gloss}"
+            elif "-" in gloss and (parts := gloss.split("-", 1))[0] in self.labels:
+                units += [f"{parts[0]}-", parts[1]]
+            else:
+                units.append(gloss)
+        return units
+
+
+class Lexicon(msgspec.Struct, Generic[Word], frozen=True, forbid_unknown_fields=True):
+    units: Units
+    words_of: dict[str, frozenset[Word]]
+    required: frozenset[str]  # Units that the corpus's text seldom leaves out.
+    content: frozenset[Word]  # Words that it seldom has without a unit to vouch for them.
+
+    def check(self, glosses: Sequence[str], words: Sequence[Word]) -> tuple[int, int, int]:
+        """How many required units the words lose, how many content words they gain, and how many are vouched for."""
+        vouched: set[Word] = set()
+        lost = 0
+        for unit in self.units.of(glosses):
+            if found := self.words_of.get(unit, _NOTHING).intersection(words):
+                vouched |= found
+            elif unit in self.required:
+                lost += 1
+        return lost, len(self.content.intersection(words) - vouched), len(vouched)
+
+
+_NOTHING: frozenset[int | str] = frozenset()
