@@ -127,9 +127,10 @@ def main():
         for name in models:
             translate = COMMAND, "translate", "-m", name, "-i", str(large)
             peak = float(command(sys.executable, "-c", PEAK_MEMORY, *translate)().stdout)
+            size = ungloss.models(name)[0].megabytes
             print(
                 f"{name}: first answer in {starts[name]:.3f} s ({starts[name] / starts['']:.2f}× importing NumPy and "
-                f"ONNX Runtime), {peak:.0f} MB at most on a long file, {ungloss.models(name)[0].megabytes:.2f} MB on disk"
+                f"ONNX Runtime), {peak:.0f} MB at most on a long file, {size:.2f} MB on disk"
             )
 
 

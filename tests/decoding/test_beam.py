@@ -69,6 +69,6 @@ def test_an_ensemble_of_a_model_with_itself_is_the_model():
 
 
 def test_consensus_prefers_what_the_hypotheses_share():
-    texts = ["x y z w".split(), "a b c d".split(), "a b c d e".split(), "a b c e".split()]
+    texts = [["x", "y", "z", "w"], ["a", "b", "c", "d"], ["a", "b", "c", "d", "e"], ["a", "b", "c", "e"]]
     assert np.argmax(expected_agreement([-1.0, -1.1, -1.1, -1.1], agreement(texts), 1)) in (1, 2)
     assert np.argmax(expected_agreement([-1.0, -1.1, -1.1, -1.1], agreement(texts), 100)) == 0

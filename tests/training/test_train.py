@@ -35,7 +35,8 @@ def test_a_model_stores_every_resolved_setting_and_no_path(toy, tmp_path):
     assert '"words.vec"' in manifest and str(tmp_path) not in manifest
     settings = json.loads(manifest)["settings"]
     assert [key for section in settings.values() for key, value in section.items() if value is None] == [
-        "validate_every"
+        "epochs",
+        "validate_every",
     ]
 
 

@@ -58,9 +58,8 @@ def beam_search(
         if not going.all():
             if not going.any():
                 break
-            sentences, counts, best_finished, scores, rows, tokens = (
-                array[going] for array in (sentences, counts, best_finished, scores, rows, tokens)
-            )
+            sentences, counts, best_finished = sentences[going], counts[going], best_finished[going]
+            scores, rows, tokens = scores[going], rows[going], tokens[going]
         history = np.concatenate([history[rows.ravel()], tokens.reshape(-1, 1)], axis=1)
         state = decoder.select(state, rows)
     return finished

@@ -32,7 +32,8 @@ def agreement(texts: Sequence[Sequence[object]]) -> Floats:
         present[rows, places] = 1
         sizes = present.sum(1)
         total += 2 * (present @ present.T) / np.maximum(sizes[:, None] + sizes, 1)
-    return total / _ORDERS
+    total /= _ORDERS
+    return total
 
 
 def expected_agreement(scores: Sequence[float], agreements: Floats, sharpness: float) -> list[float]:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from ungloss.text.tokenizer import PAD, Tokenizer
 
 T = TypeVar("T")
 Tokens = Sequence[int]
+Sentence = Sequence[Tokens]  # Its tokens for each reader.
 
 _PAD_TO = 8
 _ROWS_IN_BATCH = 192  # Sentences × beam. Beyond this, a step's arrays outgrow the processor's cache.
@@ -30,11 +31,6 @@ class Reader:
     tokenizer: Tokenizer
 
 
-class Sentence(NamedTuple):
-    tokens: Sequence[Tokens]  # For each reader.
-    glosses: Sequence[str] = ()
-
-
 class Engine:
     def __init__(self, readers: Sequence[Reader], lengths: Lengths, threads: int) -> None:
         self.readers, self.lengths, self.threads = readers, lengths, threads
@@ -44,15 +40,10 @@ class Engine:
         self, sentences: Sequence[Sentence], beam: int, allow_unknown: bool, batch_size: int | None = None
     ) -> list[list[Hypothesis]]:
         def run(sources: list[Ints], places: list[int]) -> list[list[Hypothesis]]:
-            limits = [int(len(sentences[place].tokens[0]) * self.lengths.ratio) + _SPARE_LENGTH for place in places]
-            decoder, given = self.searched(sources, [sentences[place] for place in places])
-            return beam_search(decoder, given, np.minimum(limits, MAX_TOKENS), beam, allow_unknown)
+            limits = [int(len(sentences[place][0]) * self.lengths.ratio) + _SPARE_LENGTH for place in places]
+            return beam_search(self.decoder, sources, np.minimum(limits, MAX_TOKENS), beam, allow_unknown)
 
         return self._in_batches(sentences, batch_size or max(_ROWS_IN_BATCH // beam, 1), run)
-
-    def searched(self, sources: list[Ints], sentences: Sequence[Sentence]) -> tuple[Decoder, Any]:
-        """The decoder that search runs on, and its sources."""
-        return self.decoder, sources
 
     def force(
         self, sentences: Sequence[Sentence], targets: Sequence[Tokens], attention: bool = False
@@ -69,8 +60,8 @@ class Engine:
     ) -> list[T]:
         # A sentence's padding follows from its own length, so its sums round alike in every batch.
         groups = defaultdict(list)
-        for place in sorted(range(len(sentences)), key=lambda place: len(sentences[place].tokens[0])):
-            groups[tuple([-(-len(tokens) // _PAD_TO) * _PAD_TO for tokens in sentences[place].tokens])].append(place)
+        for place in sorted(range(len(sentences)), key=lambda place: len(sentences[place][0])):
+            groups[tuple([-(-len(tokens) // _PAD_TO) * _PAD_TO for tokens in sentences[place]])].append(place)
         batches = []
         for widths, places in groups.items():
             count = -(-len(places) // max(min(size, _SOURCE_TOKENS_IN_BATCH // max(widths)), 1))
@@ -80,9 +71,7 @@ class Engine:
 
         def run_batch(batch: tuple[tuple[int, ...], list[int]]) -> list[T]:
             widths, places = batch
-            sources = [
-                padded([sentences[place].tokens[n] for place in places], width) for n, width in enumerate(widths)
-            ]
+            sources = [padded([sentences[place][n] for place in places], width) for n, width in enumerate(widths)]
             return run(sources, places)
 
         if self.threads > 1 and len(batches) > 1:

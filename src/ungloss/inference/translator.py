@@ -196,8 +196,7 @@ class Translator:
             tokenizers = [reader.tokenizer for reader in self.engine.readers]
             sources = {tokenizer: tokenizer.encode_glosses(line) for tokenizer in set(tokenizers)}
             if all(len(source.ids) <= MAX_TOKENS for source in sources.values()):
-                first = sources[tokenizers[0]]
-                return first, Sentence([sources[tokenizer].ids for tokenizer in tokenizers], first.glosses)
+                return sources[tokenizers[0]], [sources[tokenizer].ids for tokenizer in tokenizers]
         raise LineError(
             index,
             f"it is far longer than a sentence. The limit is {MAX_GLOSSES} glosses and {MAX_TOKENS:,} subwords. "
@@ -208,7 +207,7 @@ class Translator:
     def _score_in_reverse(engine: Engine, found: Sequence[Candidates]) -> None:
         pairs = [(candidates, [*tokens, EOS]) for candidates in found for tokens, _ in candidates.hypotheses]
         forced = engine.force(
-            [Sentence([text] * len(engine.readers)) for _, text in pairs], [each.source.ids for each, _ in pairs]
+            [[text] * len(engine.readers) for _, text in pairs], [each.source.ids for each, _ in pairs]
         )
         for (candidates, _), (total, _) in zip(pairs, forced, strict=True):
             candidates.reverse_scores.append(total)

@@ -53,7 +53,8 @@ class Int8Linear(nn.Module):
         self.zero = nn.Buffer(torch.tensor(round(-low / step), dtype=torch.uint8))
 
     def forward(self, values: Tensor) -> Any:
-        return _IntegerProduct.apply(values, self.step, self.zero, self.weight, self.scales, self.bias)
+        apply: Any = _IntegerProduct.apply
+        return apply(values, self.step, self.zero, self.weight, self.scales, self.bias)
 
 
 class Int8Embedding(nn.Module):

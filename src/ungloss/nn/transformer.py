@@ -1,5 +1,7 @@
 """The Transformer (Vaswani et al. 2017), with layer normalisation before or after each part."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
@@ -19,11 +21,11 @@ class Sublayer(nn.Module):
         self.dropout = Dropout(chosen(settings.dropout))
 
     def enter(self, hidden: Tensor) -> Tensor:
-        return self.norm(hidden) if self.norm_first else hidden  # type: ignore[no-any-return]
+        return self.norm.forward(hidden) if self.norm_first else hidden
 
     def leave(self, hidden: Tensor, change: Tensor) -> Tensor:
         hidden = hidden + self.dropout(change)
-        return hidden if self.norm_first else self.norm(hidden)
+        return hidden if self.norm_first else self.norm.forward(hidden)
 
 
 class Attention(Sublayer):
@@ -36,7 +38,7 @@ class Attention(Sublayer):
         self.key, self.value = (nn.Linear(self.width, self.head_width if shared_keys else self.width) for _ in range(2))
 
     def split_heads(self, hidden: Tensor, batch: int, length: int, heads: int) -> Tensor:
-        """[batch, heads, length, head width]. Heads that share keys lie in line instead: [batch, 1, length × heads, …]."""
+        """[batch, heads, length, head width]. Heads that share keys lie in line: [batch, 1, length × heads, …]."""
         if self.shared_keys:
             return hidden.view(batch, 1, length * heads if batch == -1 else -1, self.head_width)
         return hidden.view(batch, length, self.heads, self.head_width).transpose(1, 2)
@@ -93,15 +95,15 @@ class DecoderLayer(nn.Module):
 class Transformer(Network):
     def __init__(self, settings: NetworkSettings, source_size: int, target_size: int, shared: bool) -> None:
         super().__init__(settings, source_size, target_size, shared)
-        self.encoder = nn.ModuleList(EncoderLayer(settings) for _ in range(settings.encoder_layers))
-        self.decoder = nn.ModuleList(DecoderLayer(settings) for _ in range(settings.decoder_layers))
+        self.encoder: Any = nn.ModuleList(EncoderLayer(settings) for _ in range(settings.encoder_layers))
+        self.decoder: Any = nn.ModuleList(DecoderLayer(settings) for _ in range(settings.decoder_layers))
         last_norm = nn.LayerNorm if settings.norm == "pre" else nn.Identity
         self.encoder_norm, self.decoder_norm = last_norm(self.width), last_norm(self.width)
         self.dropout = Dropout(chosen(settings.dropout))
 
     def _embed(self, embedding: nn.Module, tokens: Tensor, positions: Tensor) -> Tensor:
         embedded = embedding(tokens) * self.width**0.5 + sinusoids(positions, self.width)
-        return self.dropout(embedded.view(-1, self.width))
+        return self.dropout.forward(embedded.view(-1, self.width))
 
     def encode_source(self, source: Tensor, mask: Tensor) -> tuple[Tensor, Tensors, Tensors]:
         length = source.shape[1]

@@ -1,7 +1,7 @@
 """Which glosses and words vouch for each other: a check on a translation that does not rest on the network."""
 
 from collections.abc import Sequence
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import msgspec
 
@@ -44,4 +44,4 @@ class Lexicon(msgspec.Struct, Generic[Word], frozen=True, forbid_unknown_fields=
         return lost, len(self.content.intersection(words) - vouched), len(vouched)
 
 
-_NOTHING: frozenset[int | str] = frozenset()
+_NOTHING: frozenset[Any] = frozenset()

@@ -31,9 +31,8 @@ def find_units(glosses: Iterable[str], compounds: Iterable[str]) -> Units:
 def learn_lexicon(
     units: Units, pairs: Sequence[tuple[Sequence[str], Sequence[Word]]], spell: Callable[[Word], str] = str
 ) -> Lexicon[Word]:
-    sample = pairs[:: len(pairs) // _MAX_SENTENCES + 1]
-    sentences = [(units.of(glosses), words) for glosses, words in sample if len(glosses) * len(words) <= _MAX_PAIRINGS]
-    strengths = _strengths(sentences) if sentences else {}
+    sentences = [(units.of(glosses), words) for glosses, words in pairs[:: len(pairs) // _MAX_SENTENCES + 1]]
+    strengths = link_strengths(sentences)
     strongest: dict[Hashable, float] = defaultdict(float)
     for (unit, word), strength in strengths.items():
         for key in (("unit", unit), ("word", word)):
@@ -70,14 +69,20 @@ def learn_lexicon(
     )
 
 
-def _strengths(sentences: Sequence[tuple[Sequence[str], Sequence[Word]]]) -> dict[tuple[str, Word], float]:
+def link_strengths(sentences: Sequence[tuple[Sequence[str], Sequence[Word]]]) -> dict[tuple[str, Word], float]:
+    """How surely a unit and a word stand for each other, from 0 to 1. Weak links are left out."""
+    sample = sentences[:: len(sentences) // _MAX_SENTENCES + 1]
+    sentences = [(units, words) for units, words in sample if len(units) * len(words) <= _MAX_PAIRINGS]
+    if not sentences:
+        return {}
     forward = _model_one(sentences)
     backward = _model_one([(words, glosses) for glosses, words in sentences])
     products = {(gloss, word): chance * backward.get((word, gloss), 0) for (gloss, word), chance in forward.items()}
     return {pair: product for pair, product in products.items() if product >= _MIN_BOTH_WAYS}
 
 
-A, B = TypeVar("A", bound=Hashable), TypeVar("B", bound=Hashable)
+A = TypeVar("A", bound=Hashable)
+B = TypeVar("B", bound=Hashable)
 
 
 def _model_one(sentences: Sequence[tuple[Sequence[A], Sequence[B]]]) -> dict[tuple[A, B], float]:

@@ -1,46 +1,39 @@
 """Pairs written by a stronger model, for gloss lines that the corpus does not have.
 
-People's translations add and drop facts, and a network learns to do the same. The teacher is steered not to, and only
-what passes the lexicon's check reaches the student.
+People's translations add and drop facts, and a network learns to do the same, most of all on short lines. For those,
+the student gets the teacher's text only if it keeps the facts, and otherwise a literal one.
 """
 
 import random
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import accumulate, islice
 
 from ungloss.inference.loading import load
-from ungloss.inference.translator import Candidates
+from ungloss.inference.translator import Candidates, Translator
 from ungloss.progress import Progress, note
-from ungloss.text.lexicon import Lexicon
-from ungloss.training.alignment import learn_lexicon
-from ungloss.training.guidance import GuidedEngine
 from ungloss.training.job import Job
+from ungloss.training.phrasebook import Phrasebook
 from ungloss.training.workspace import Workspace
 
 _LINES_BETWEEN_CHECKPOINTS = 2000
-_BEAM = 5
-_LONGEST_STEERED = 8  # Glosses. Longer lines are like the corpus's own, and there the teacher's freer text is better.
+_LONGEST_PART = 8  # Glosses.
+_SURE = 0.65  # The confidence of a set phrase, which a literal translation would spoil.
 
 
 def taught_pairs(job: Job, workspace: Workspace) -> list[tuple[str, str]]:
     rates = job.settings.augmentation
     teacher = load(rates.teacher, threads=job.settings.training.threads)
-    steered = replace(teacher, engine=GuidedEngine(teacher))
-    lexicon = learn_lexicon(job.lexicon.units, [(glosses.split(), text.split()) for glosses, text in job.texts])
+    phrasebook = Phrasebook(job.lexicon.units, [(glosses.split(), text.split()) for glosses, text in job.texts])
     lines = list(dict(islice(_new_lines(job, random.Random(0)), rates.teacher_sentences)).items())
     stored = workspace.load("taught")
     texts: list[str] = stored[1]["texts"] if stored else []
     with Progress("Asking the teacher", len(lines), "line", len(texts)) as progress:
         while batch := lines[len(texts) : len(texts) + _LINES_BETWEEN_CHECKPOINTS]:
-            strict = iter(steered.candidates([line for line, is_part in batch if is_part], _BEAM))
-            free = iter(teacher.candidates([line for line, is_part in batch if not is_part], _BEAM))
-            for _, is_part in batch:
-                candidates = next(strict if is_part else free)
-                places = [place for _, place in candidates.ranked(teacher.search)]
+            found = teacher.candidates([line for line, _ in batch], teacher.search.beam)
+            for (_, is_part), candidates in zip(batch, found, strict=True):
                 texts.append(
-                    _first_faithful(candidates, places, lexicon) if is_part else candidates.best_text(teacher.search)
+                    _faithful(teacher, candidates, phrasebook) if is_part else candidates.best_text(teacher.search)
                 )
             workspace.save("taught", {}, {"texts": texts})
             progress.advance(len(batch))
@@ -49,24 +42,23 @@ def taught_pairs(job: Job, workspace: Workspace) -> list[tuple[str, str]]:
     return pairs
 
 
-def _first_faithful(candidates: Candidates, places: list[int], lexicon: Lexicon[str]) -> str:
-    glosses = candidates.source.glosses
+def _faithful(teacher: Translator, candidates: Candidates, phrasebook: Phrasebook) -> str:
+    glosses, places = candidates.source.glosses, [place for _, place in candidates.ranked(teacher.search)]
     for text in map(candidates.text, places):
-        words = text.split()
-        repeated = [word for word, count in Counter(words).items() if count > 1 and word in lexicon.content]
-        units = lexicon.units.of(glosses) if repeated else []
-        if lexicon.check(glosses, words)[:2] == (0, 0) and all(
-            words.count(word) <= sum(word in lexicon.words_of.get(unit, ()) for unit in units) for word in repeated
-        ):
+        if phrasebook.keeps_facts(glosses, text.split()):
             return text
-    return ""
+    if places and not any(teacher.lexicon.check(glosses, candidates.hypotheses[places[0]].tokens)[:2]):
+        best = teacher.choose(candidates)
+        if best.confidence >= _SURE:
+            return best.text
+    return phrasebook.literal(glosses)
 
 
 def _new_lines(job: Job, chance: random.Random) -> Iterator[tuple[str, bool]]:
     """Training lines with glosses exchanged: whole and a little thinned, or else short lines made of their parts."""
     places = defaultdict(list)
-    for number, (glosses, _) in enumerate(job.texts):
-        for gloss in glosses.split():
+    for number, (line, _) in enumerate(job.texts):
+        for gloss in line.split():
             places[gloss].append(number)
     # Rare glosses get more than their share, since the corpus teaches least about them.
     vocabulary = [gloss for gloss, numbers in places.items() if len(numbers) > 2] or list(places)
@@ -99,4 +91,4 @@ def _new_lines(job: Job, chance: random.Random) -> Iterator[tuple[str, bool]]:
             glosses = opening() + (opening() if chance.random() < 0.3 else []) + part(4)
         else:
             glosses = opening() + part(2) + opening() + part(3)
-        yield " ".join(glosses[:_LONGEST_STEERED]), True
+        yield " ".join(glosses[:_LONGEST_PART]), True

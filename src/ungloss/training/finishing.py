@@ -100,7 +100,7 @@ class Int8Model:
     def build(self, search: SearchSettings) -> tuple[Translator, dict[str, bytes]]:
         """The model and its graphs. The bias against ending goes into the weights, where any runtime applies it."""
         decoders: dict[str, list[OnnxDecoder]] = {"forward": [], "reverse": []}
-        files = {}
+        files: dict[str, bytes] = {}
         for member, network in self.networks.items():
             if member.direction == "forward":
                 network = copy.deepcopy(network)

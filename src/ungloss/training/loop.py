@@ -63,8 +63,9 @@ class Learner:
         tokens = sum(sizes)
         loss = 0.0
         for batch, size in zip(batches, sizes, strict=True):
+            source, previous, target = self.on_device(batch)
             with self.autocast():
-                share = training_loss(self.network, *self.on_device(batch), settings) * (size / tokens)
+                share = training_loss(self.network, source, previous, target, settings) * (size / tokens)
             self.scaler.scale(share).backward()
             loss += share.item()
         position.step += 1

@@ -16,7 +16,8 @@ def training_loss(
     """The mean for each target token."""
     passes = 2 if settings.consistency else 1
     scores = network(source.repeat(passes, 1), previous.repeat(passes, 1))
-    loss: Tensor = SmoothedLoss.apply(scores, target.flatten(), settings.label_smoothing, settings.consistency)
+    apply: Any = SmoothedLoss.apply
+    loss: Tensor = apply(scores, target.flatten(), settings.label_smoothing, settings.consistency)
     return loss
 
 
@@ -48,6 +49,6 @@ class SmoothedLoss(torch.autograd.Function):
         return (losses * weights).sum()
 
     @staticmethod
-    def backward(context: Any, outer: Tensor) -> tuple[Tensor, None, None, None]:  # type: ignore[override]
+    def backward(context: Any, outer: Tensor) -> tuple[Tensor, None, None, None]:
         gradient, weights = context.kept
         return gradient.mul_(weights * outer).flatten(0, 1), None, None, None

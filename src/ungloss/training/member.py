@@ -73,7 +73,8 @@ class MemberRun:
         if position.step:
             note(f"{label}: {'already finished' if self.finished else 'resuming'} at step {position.step:,}.")
         saved = time.monotonic()
-        with Progress(label, steps, "step", position.step) as progress:
+        # With early stopping, the step count is only a bound, and a time left that rests on it would mislead.
+        with Progress(label, None if self.settings.patience else steps, "step", position.step) as progress:
             while not self.finished:
                 try:
                     loss = self.learner.step()

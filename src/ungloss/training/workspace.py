@@ -103,7 +103,7 @@ class Workspace:
         if not path.is_file():
             return None
         try:
-            with safe_open(path, "pt") as stored:  # type: ignore[no-untyped-call]
+            with safe_open(path, "pt") as stored:
                 keys = stored.keys()
                 return {key: stored.get_tensor(key).clone() for key in keys}, json.loads(stored.metadata()["values"])
         except SafetensorError as error:
