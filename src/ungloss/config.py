@@ -15,7 +15,7 @@ MAX_GLOSSES = 200  # In one line.
 MAX_TOKENS = 1000  # In one line of glosses or of text.
 
 
-# Settings that name a file. A finished model keeps only the name, without the folder.
+# Settings that name a file or a model. A finished model keeps only the name, without the folder.
 PATH_SETTINGS = ("network.source_vectors", "network.target_vectors", "augmentation.thesaurus", "augmentation.teacher")
 
 
@@ -57,7 +57,7 @@ class TrainingSettings(Section, frozen=True):
     batch_tokens: Count | None = None
     accumulation: Count = 1
     optimizer: Literal["muon", "adam"] = "muon"
-    learning_rate: Annotated[float, Meta(gt=0, le=1e6)] = 0.004
+    learning_rate: Annotated[float, Meta(gt=0, le=1e6)] | None = None
     schedule: Literal["linear", "noam"] = "linear"
     warmup_steps: Count = 100
     betas: tuple[Share, Share] = (0.9, 0.98)
@@ -75,10 +75,9 @@ class TrainingSettings(Section, frozen=True):
 
 
 class AugmentationSettings(Section, frozen=True):
-    gloss_dropout: Share = 0.1
-    text_dropout: Share = 0.1
+    gloss_dropout: Share | None = None
+    text_dropout: Share | None = None
     subword_dropout: Share = 0.0
-    substitution: Share = 0.0
     copy_dropout: Share = 0.1
     teacher: str = ""
     teacher_sentences: Count = 40000

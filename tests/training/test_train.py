@@ -55,7 +55,7 @@ def test_a_time_limit_becomes_a_step_count_that_repeats_the_run(toy, tmp_path):
 
 @pytest.mark.parametrize("stop_after", [7, 19])
 def test_a_resumed_run_equals_an_unbroken_one(toy, tmp_path, monkeypatch, stop_after):
-    settings = {"steps": 12, "members": 2, "reverse_members": 1, "substitution": 0.5, "subword_dropout": 0.1}
+    settings = {"steps": 12, "members": 2, "reverse_members": 1, "subword_dropout": 0.1}
     unbroken = toy.train(tmp_path / "unbroken", **settings)
     step, calls = Learner.step, []
 

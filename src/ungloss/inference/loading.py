@@ -56,7 +56,7 @@ def load(model: StrPath | Sequence[StrPath], threads: int | None = None, beam: i
 
 def models(model: StrPath | None = None) -> list[ModelInfo]:
     """The bundled models, or only the one that is named."""
-    folders = [find_model(name) for name in (_bundled_names() if model is None else [model])]
+    folders = [find_model(name) for name in (bundled_names() if model is None else [model])]
     return [
         ModelInfo(
             folder.path.resolve().name,
@@ -75,15 +75,15 @@ def available_cores() -> int:
 
 def find_model(model: StrPath) -> ModelFolder:
     """A bare name means the bundled model, wherever the command is run; ./NAME means the folder."""
-    if isinstance(model, str) and model in _bundled_names():
+    if isinstance(model, str) and model in bundled_names():
         return ModelFolder(BUNDLED / model)
     if (Path(model) / MANIFEST).is_file():
         return ModelFolder(Path(model))
     cause = f"{model} is not a model: it has no {MANIFEST}" if Path(model).exists() else f"There is no model {model}"
-    raise UnglossError(f"{cause}. Give a folder that `ungloss train` wrote, or one of: {', '.join(_bundled_names())}.")
+    raise UnglossError(f"{cause}. Give a folder that `ungloss train` wrote, or one of: {', '.join(bundled_names())}.")
 
 
-def _bundled_names() -> list[str]:
+def bundled_names() -> list[str]:
     return sorted(manifest.parent.name for manifest in BUNDLED.glob(f"*/{MANIFEST}"))
 
 

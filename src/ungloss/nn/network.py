@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from ungloss.config import NetworkSettings, chosen
 from ungloss.nn.layers import MASKED
+from ungloss.nn.pointer import Pointer
 from ungloss.text.tokenizer import PAD
 
 Tensors = list[Tensor]
@@ -34,9 +35,7 @@ class Network(nn.Module, ABC):
         self.target_embedding = self.source_embedding if shared else nn.Embedding(target_size, self.width)
         untied = nn.Parameter(torch.empty(target_size, self.width))
         self.output = Output(self.target_embedding.weight if settings.tie_output else untied, target_size)  # type: ignore[arg-type]
-        if settings.copy:
-            self.pointer_query = nn.Linear(self.width, self.width)
-            self.pointer_gate = nn.Linear(self.width, 1)
+        self.pointer = Pointer(self.width) if settings.copy else None
 
     @abstractmethod
     def encode_source(self, source: Tensor, mask: Tensor) -> tuple[Tensor, Tensors, Tensors]:
@@ -51,9 +50,9 @@ class Network(nn.Module, ABC):
     def encode(self, source: Tensor) -> tuple[Tensors, Tensors]:
         mask = (source == PAD).float()[:, None, None] * MASKED
         states, memory, cache = self.encode_source(source, mask)
-        if self.settings.copy:  # A token that the text never has cannot be copied.
-            outside = source >= self.target_size
-            memory += [states, mask[:, 0] + outside.float()[:, None] * MASKED, source.masked_fill(outside, PAD)]
+        if self.pointer:
+            parts, counts = self.pointer.remember(source, states, self.target_size)
+            memory, cache = memory + parts, [*cache, counts]
         return [mask, *memory], cache
 
     def decode(
@@ -63,17 +62,13 @@ class Network(nn.Module, ABC):
 
         `tokens` is [rows, length]: whole sentences when `position` is None, or else the one token at that position.
         """
-        hidden, attention, cache = self.decode_hidden(tokens, position, memory[0], memory[1:], cache)
-        scores = self.output(hidden)
-        if not self.settings.copy:
-            return scores, attention, cache
-        states, mask, source = memory[-3:]
-        queries = self.pointer_query(hidden).view(states.shape[0], -1, self.width)
-        pointer = ((queries @ states.transpose(1, 2)).float() * self.width**-0.5 + mask).softmax(2)
-        gate = self.pointer_gate(hidden).float().sigmoid()
-        copied = source[:, None].expand_as(pointer).flatten(0, 1)
-        mixed = (scores.float().softmax(1) * (1 - gate)).scatter_add(1, copied, pointer.flatten(0, 1) * gate)
-        return (mixed + 1e-12).log(), pointer[:, None], cache
+        own_cache = cache[:-1] if self.pointer else cache
+        hidden, attention, own_cache = self.decode_hidden(tokens, position, memory[0], memory[1:], own_cache)
+        if not self.pointer:
+            return self.output(hidden), attention, own_cache
+        memory = memory[-Pointer.MEMORY_PARTS :]
+        hidden, shares, counts = self.pointer(hidden, tokens, position is None, memory, cache[-1])
+        return self.pointer.mix(hidden, self.output(hidden), shares, memory), shares[:, None], [*own_cache, counts]
 
     def forward(self, source: Tensor, tokens: Tensor) -> Tensor:
         return self.decode(tokens, None, *self.encode(source))[0]

@@ -10,7 +10,7 @@ from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 from ungloss.config import TextSettings
 from ungloss.text.casing import CAPITALISED, UPPER_CASE
 from ungloss.text.cleanup import Cleanup, fold, learn_cleanup
-from ungloss.text.tokenizer import SPECIALS, WORD_START, Tokenizer, Vocabulary, prepare_text
+from ungloss.text.tokenizer import SPECIALS, WORD_START, Tokenizer, Vocabulary, prepare_glosses, prepare_text
 
 _MIN_UNSPACED_RUN = 7  # Characters between spaces, on average, above which a text may be unspaced.
 
@@ -33,7 +33,8 @@ def build_tokenizer(
     words = Counter(word for text in texts for word in prepare_text(text, settings.lowercase, use_subwords).split())
 
     if use_subwords:
-        subwords = _train_subwords(counts + words, settings.vocabulary_size, _is_unspaced(counts, words))
+        parts = Counter(prepare_glosses(" ".join(counts.elements()), subwords=True).split())
+        subwords = _train_subwords(parts + words, settings.vocabulary_size, _is_unspaced(counts, words))
         splitter = SentencePieceProcessor(model_proto=subwords)
         pieces = [splitter.id_to_piece(number) for number in range(1, len(splitter))]  # Its own first is <unk>.
         all_text = WORD_START + WORD_START.join(words)

@@ -20,7 +20,7 @@ class Units(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             if units and f"{units[-1]} {gloss}" in self.compounds:
                 units[-1] += f" {gloss}"
             elif "-" in gloss and (parts := gloss.split("-", 1))[0] in self.labels:
-                units += [f"{parts[0]}-", parts[1]]
+                units += filter(None, [f"{parts[0]}-", parts[1]])
             else:
                 units.append(gloss)
         return units

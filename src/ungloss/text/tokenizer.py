@@ -1,5 +1,6 @@
 """Glosses and text to token numbers, and token numbers back to text."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from ungloss.text.cleanup import Cleanup, fold
 SPECIALS = ("<pad>", "<unk>", "<s>", "</s>")
 PAD, UNK, BOS, EOS = range(len(SPECIALS))
 WORD_START = "▁"  # SentencePiece's sign for a space.
+_AFTER_LABEL = re.compile(r"(?<=[-_:+#/)])(?=[^\W\d_])")
 
 
 class Vocabulary(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -53,7 +55,7 @@ class Tokenizer:
     def encode_glosses(self, line: str) -> Source:
         pairs = self.cleanup.pairs(line)
         glosses = [gloss for gloss, _ in pairs]
-        pieces = self._split(" ".join(glosses))
+        pieces = self._split(prepare_glosses(" ".join(glosses), subwords=self._splitter is not None))
         ids = [self._source_ids.get(piece, UNK) for piece in pieces]
         ids.append(EOS)
         unknown = [typed for gloss, typed in pairs if gloss not in self.known]
@@ -73,6 +75,11 @@ class Tokenizer:
             pieces = [target[token] for token in ids]
         text = restore_case("".join(pieces).replace(WORD_START, " ")) if self._splitter else " ".join(pieces)
         return " ".join(text.replace(SPECIALS[UNK], " ").split())
+
+
+def prepare_glosses(line: str, subwords: bool) -> str:
+    """The john of fs-john starts a word of its own, so that it has the same subwords as in the text."""
+    return _AFTER_LABEL.sub(" ", line) if subwords else line
 
 
 def prepare_text(text: str, lowercase: bool, subwords: bool) -> str:

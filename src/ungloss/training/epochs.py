@@ -8,7 +8,7 @@ import numpy as np
 
 from ungloss.config import chosen
 from ungloss.text.tokenizer import EOS, SPECIALS, UNK
-from ungloss.training.batches import Batch, Pair, collate, encode_pair, group
+from ungloss.training.batches import Batch, Pair, collate, group
 from ungloss.training.job import Job
 
 
@@ -19,10 +19,6 @@ class Epochs:
     def batches(self, epoch: int) -> list[list[Pair]]:
         chance, job, rates = random.Random(f"{self.seed} {epoch}"), self.job, self.rates
         pairs = list(job.pairs)
-        if rates.substitution:
-            for number in range(len(pairs)):
-                if chance.random() < rates.substitution and (varied := job.substitution.varied(number, chance)):
-                    pairs[number] = encode_pair(job.tokenizer, *varied) or pairs[number]
         if job.taught_pairs:
             count = round(len(pairs) * rates.teacher_share)
             pairs += [job.taught_pairs[n % len(job.taught_pairs)] for n in range(epoch * count, (epoch + 1) * count)]
@@ -50,7 +46,7 @@ class Epochs:
     def noisy(self, pairs: Sequence[Pair], chance: np.random.Generator) -> Batch:
         source, previous, target = collate(pairs)
         for tokens, rate in ((source, self.rates.gloss_dropout), (previous, self.rates.text_dropout)):
-            tokens[(chance.random(tokens.shape) < rate) & (tokens > EOS)] = UNK
+            tokens[(chance.random(tokens.shape) < chosen(rate)) & (tokens > EOS)] = UNK
         return Batch(source, previous, target)
 
     @cached_property

@@ -32,9 +32,11 @@ _VALIDATION_PENALTY = 1.0  # Until the length penalty is tuned.
 
 
 def new_learner(job: Job, member: Member) -> Learner:
-    seed = job.settings.training.seed + (job.members.index(member) << 32)
-    torch.manual_seed(seed * 2654435761 % (2**32 - 5))  # The CPU's generator reads only 32 bits of its seed.
     reverse = member.direction == "reverse"
+    # A member's seed does not depend on how many others there are.
+    number = [other for other in job.members if other.direction == member.direction].index(member)
+    seed = job.settings.training.seed + (2 * number + reverse << 32)
+    torch.manual_seed(seed * 2654435761 % (2**32 - 5))  # The CPU's generator reads only 32 bits of its seed.
     network = build_network(job.settings.network, job.tokenizer, reverse)
     settings, vocabulary = job.settings.network, job.tokenizer.vocabulary
     for side, path, pieces in (

@@ -72,8 +72,9 @@ def build_optimisers(network: Network, settings: TrainingSettings) -> list[torch
 
 def learning_rate(settings: TrainingSettings, width: int, step: int) -> float:
     """The rate for an update, counted from 1."""
+    rate = chosen(settings.learning_rate)
     if settings.schedule == "noam":
-        return float(settings.learning_rate * width**-0.5 * min(step**-0.5, step * settings.warmup_steps**-1.5))
+        return float(rate * width**-0.5 * min(step**-0.5, step * settings.warmup_steps**-1.5))
     steps = chosen(settings.steps)
     warmup = min(settings.warmup_steps, steps // 5 + 1)
-    return settings.learning_rate * min(step / warmup, (steps + 1 - step) / (steps + 1 - warmup))
+    return rate * min(step / warmup, (steps + 1 - step) / (steps + 1 - warmup))

@@ -41,6 +41,7 @@ class Phrasebook:
         }
         self.free = self._function_words()
         self.phrases = {unit: self._phrase(unit) for unit in self.words_of}
+        self._bare_labels = self._find_bare_labels(pairs)
         last, count = Counter(words[-1] for _, words in self._sentences).most_common(1)[0]
         self.ending = [last] if count > len(pairs) / 2 else []
 
@@ -62,11 +63,25 @@ class Phrasebook:
         """The units that need a word. None at all, if the corpus says too little of one of them."""
         parts = [
             part
-            for unit in self.units.of(glosses)
+            for unit in self.units.of([self._bare_labels.get(gloss, gloss) for gloss in glosses])
             for part in ([unit] if unit in self.words_of else unit.replace("-", " ").split())
             if part not in self.silent
         ]
         return parts if all(part in self.words_of for part in parts) else []
+
+    def _find_bare_labels(self, pairs: Sequence[tuple[Words, Words]]) -> dict[str, str]:
+        """Labelled glosses such as neg-HAVE, whose stem the text leaves unsaid, each with its label alone."""
+        said: dict[str, list[bool]] = defaultdict(list)
+        for glosses, words in pairs:
+            for gloss in glosses:
+                label, _, stem = gloss.partition("-")
+                if label in self.units.labels and stem in self.words_of:
+                    said[gloss].append(self.words_of[stem][0] in words)
+        return {
+            gloss: self.units.of([gloss])[0]
+            for gloss, times in said.items()
+            if len(times) >= _RARE and sum(times) < _MIN_SEEN_AS_SPELLED * len(times)
+        }
 
     def _strong_links(self) -> dict[str, list[str]]:
         strengths = link_strengths(self._sentences)

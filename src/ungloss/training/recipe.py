@@ -14,6 +14,8 @@ from ungloss.training.batches import Pair, group
 from ungloss.training.settings import Flat, flat_settings, with_values
 
 _LARGE_CORPUS = 500_000  # Tokens of text.
+_LARGE_ALPHABET = 1200  # In such a script each character is a subword already, and longer ones hinder copying.
+_FEWEST_STEPS = 400
 _MIN_COPY_SHARE = 0.01
 
 
@@ -25,6 +27,8 @@ def _fill(settings: Settings, values: Flat) -> Settings:
 def size_vocabulary(settings: Settings, train: Sequence[Example]) -> Settings:
     if settings.text.units == "words":
         return settings
+    if len(set().union(*(example.text for example in train))) > _LARGE_ALPHABET:
+        return _fill(settings, {"text.vocabulary_size": 1})
     # Few subwords for little text, so that each is seen often.
     characters = sum(len(example.text) for example in train)
     return _fill(settings, {"text.vocabulary_size": int(min(max(round(2.5 * characters**0.5, -2), 200), 8000))})
@@ -37,13 +41,20 @@ def size_training(
     large = tokens > _LARGE_CORPUS
     multiple = 2 * settings.network.heads
     width = settings.network.width or math.ceil((256 if large else 192 if tokens > 5000 else 64) / multiple) * multiple
+    worth_copying = tokenizer.subwords is not None and copy_share(train, tokenizer) >= _MIN_COPY_SHARE
+    settings = _fill(settings, {"network.copy": worth_copying})
+    # Hiding tokens teaches a network to guess them, and spoils a copying one's count of what it has used.
+    hidden_share = 0.01 if large or settings.network.copy else 0.1
     settings = _fill(
         settings,
         {
             "network.width": width,
             "network.feed_forward": round(width * 8 / 3 / 32) * 32 or 32,
-            "network.dropout": 0.1 if large else 0.2,
-            "network.copy": tokenizer.subwords is not None and copy_share(train, tokenizer) >= _MIN_COPY_SHARE,
+            "network.dropout": 0.05 if large else 0.2,
+            "augmentation.gloss_dropout": hidden_share,
+            "augmentation.text_dropout": hidden_share,
+            # Weights start larger in a narrow network, so its steps must be larger too.
+            "training.learning_rate": round(0.004 * (192 / width) ** 0.5, 4),
             "training.batch_tokens": 2000 if large else 1000 if tokens > 5000 else 250,
         },
     )
@@ -53,8 +64,9 @@ def size_training(
         raise UnglossError("network.copy needs text.units=subwords, with which glosses and text share their tokens.")
     taught = settings.augmentation.teacher_share if settings.augmentation.teacher else 0
     per_epoch = steps_in_epoch(settings, pairs) * (1 + taught)
-    epochs = settings.training.epochs or min(max(20 * (120_000 / tokens) ** 0.4, 4), 80)
-    return _fill(settings, {"training.steps": math.ceil(epochs * per_epoch)})
+    usual_steps = max(min(max(20 * (120_000 / tokens) ** 0.4, 4), 80) * per_epoch, _FEWEST_STEPS)
+    steps = settings.training.epochs * per_epoch if settings.training.epochs else usual_steps
+    return _fill(settings, {"training.steps": math.ceil(steps)})
 
 
 def steps_in_epoch(settings: Settings, pairs: Sequence[Pair]) -> float:

@@ -7,14 +7,15 @@ from typing import Any
 
 import msgspec
 
-from ungloss.config import Settings
+from ungloss.config import PATH_SETTINGS, Settings
 from ungloss.corpus.options import ReadOptions
 from ungloss.corpus.reader import read_corpus
 from ungloss.corpus.records import SPLITS
 from ungloss.errors import UnglossError
 from ungloss.inference.folder import checksum
+from ungloss.inference.loading import find_model
 from ungloss.training.settings import Flat, flat_settings, with_values
-from ungloss.training.sweep_spec import FILE_SETTINGS, Configuration, Sweep, describe
+from ungloss.training.sweep_spec import Configuration, Sweep, describe
 
 MODEL, LOG, FAILURE, TRAINING = "model", "log.txt", "failure.txt", "training.json"
 
@@ -136,8 +137,10 @@ def _split_digests(corpus: Path, read: bytes) -> dict[str, str]:
 
 def _settings_identity(requested: Flat) -> Flat:
     settings = flat_settings(with_values(Settings(), requested))
-    for key in FILE_SETTINGS:
-        if settings[key]:
+    for key in PATH_SETTINGS:
+        if settings[key] and key == "augmentation.teacher":
+            settings[key] = find_model(settings[key]).manifest.checksums
+        elif settings[key]:
             file = Path(settings[key])
             if not file.is_file():
                 raise UnglossError(f"There is no file {file}, which {key} names. Put it there, or change the path.")

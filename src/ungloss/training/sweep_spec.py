@@ -11,14 +11,13 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
-from ungloss.config import Section, Settings
+from ungloss.config import PATH_SETTINGS, Section, Settings
 from ungloss.corpus.options import ReadOptions, check_options
 from ungloss.errors import UnglossError
 from ungloss.files import StrPath
+from ungloss.inference.loading import bundled_names
 from ungloss.metrics.protocols import PROTOCOLS, metric_keys
 from ungloss.training.settings import Flat, flatten, read_toml, requested_values, with_values
-
-FILE_SETTINGS = ("network.source_vectors", "network.target_vectors", "augmentation.thesaurus")
 
 
 class Variant(Section, frozen=True):
@@ -158,7 +157,8 @@ def _unfold(name: str, top: SweepFile, own: Variant, folder: Path) -> Iterator[C
         search = {key: varied.pop(key) for key in list(varied) if key.startswith("search.")}
         # Sums are ordered by the thread count, so it is fixed here and never follows from the number of jobs.
         settings: Flat = {"training.threads": 1} | fixed | varied
-        settings |= {key: str(located(settings[key])) for key in FILE_SETTINGS if settings.get(key)}
+        paths = [key for key in PATH_SETTINGS if settings.get(key) and settings[key] not in bundled_names()]
+        settings |= {key: str(located(settings[key])) for key in paths}
         labels = ("+".join(key.partition(".")[2] for key in keys) for keys in axes)
         yield Configuration(
             name,
