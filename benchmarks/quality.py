@@ -50,9 +50,8 @@ def main():
     results = model.translate(lines)
     texts = [result.text for result in results]
     print(f"BLEU-4: {bleu(texts, references)}")
-    print(
-        f"Without a final ' .': {bleu(*([text.removesuffix(' .') for text in side] for side in (texts, references)))}"
-    )
+    bare = ([text.removesuffix(" .") for text in side] for side in (texts, references))
+    print(f"Without a final ' .': {bleu(*bare)}")
 
     scores = ungloss.evaluate(model, args.corpus, split=args.split, metrics=["bleu1", "bleu4", "chrf"])
     print(f"BLEU-1: {scores['bleu1']:.2f}. chrF: {scores['chrf']:.2f}")
@@ -70,9 +69,8 @@ def main():
         print(f"Confidence for lines drawn at random from {name}: {ratio:.2f}× that for real ones")
 
     if folder.manifest.members[0].weights in folder.manifest.checksums:
-        print(
-            f"BLEU-4 in float32: {bleu([each.text for each in in_float(model, folder).translate(lines)], references)}"
-        )
+        texts = [result.text for result in in_float(model, folder).translate(lines)]
+        print(f"BLEU-4 in float32: {bleu(texts, references)}")
 
 
 if __name__ == "__main__":
