@@ -54,7 +54,7 @@ def model_files(job: Job, networks: Sequence[Network], name: str, extra_files: d
     results: dict[str, Any] = {
         "training_pairs": len(job.train),
         "parameters": sum(weight.numel() for network in networks for weight in network.parameters()),
-        "example": example_line(job),
+        "example": example_line(job, model),
         "dev": _dev_scores(job, model),
     }
     file_names = {key: Path(flat_settings(job.settings)[key]).name for key in PATH_SETTINGS}
@@ -77,13 +77,16 @@ def described(name: str, manifest: Manifest) -> dict[str, bytes]:
     return {CARD: card.encode(), MANIFEST: msgspec.json.format(msgspec.json.encode(manifest)) + b"\n"}
 
 
-def example_line(job: Job) -> str:
-    """A line to try: the card's own, or a corpus line of middling length."""
+def example_line(job: Job, model: Translator) -> str:
+    """A line to try: the card's own, or a short one of the corpus that the model is sure of."""
     if job.settings.card.examples:
         return job.settings.card.examples[0]
-    sources = map(job.tokenizer.encode_glosses, (example.gloss for example in [*job.dev[:50], *job.train[:50]]))
-    best = min(sources, key=lambda source: (bool(source.unknown) or not source.glosses, abs(len(source.glosses) - 4)))
-    return " ".join(best.typed)
+    lines = [
+        " ".join(job.tokenizer.encode_glosses(example.gloss).typed) for example in job.dev[:200] or job.train[:200]
+    ]
+    short = sorted(filter(None, lines), key=lambda line: abs(len(line.split()) - 4))[:20]
+    confidences = [translation.confidence for translation in model.translate(short)]
+    return short[confidences.index(max(confidences))] if short else model.glosses[0]
 
 
 class Int8Model:
