@@ -45,6 +45,7 @@ ANIMALS = ["cat", "dog", "fox", "owl", "hen", "pig"]
 ACTS = ["sleep", "eat", "run", "sing"]
 DAYS = ["Monday", "Tuesday", "Friday", "Sunday", "Thursday"]
 TINY = {"width": 32, "encoder_layers": 1, "decoder_layers": 1, "batch_tokens": 200, "threads": 1, "dropout": 0.1}
+TINY["consistency"] = 0
 
 
 @pytest.fixture(scope="session")

@@ -64,7 +64,7 @@ class TrainingSettings(Section, frozen=True):
     weight_decay: Amount = 0.1
     clip_norm: Amount = 1.0
     label_smoothing: Share = 0.1
-    consistency: Amount = 0.0
+    consistency: Amount | None = None
     average_weights: bool = True
     validate_every: Annotated[float, Meta(gt=0, le=1e6)] | None = None
     select_by: Literal["translation", "prediction"] = "translation"
@@ -77,7 +77,6 @@ class TrainingSettings(Section, frozen=True):
 class AugmentationSettings(Section, frozen=True):
     gloss_dropout: Share | None = None
     text_dropout: Share | None = None
-    subword_dropout: Share = 0.0
     copy_dropout: Share = 0.1
     teacher: str = ""
     teacher_sentences: Count = 40000

@@ -9,6 +9,7 @@ from pathlib import Path
 from ungloss.errors import UnglossError
 
 StrPath = str | os.PathLike[str]
+STANDARD_INPUT = 0
 
 
 @contextmanager
@@ -43,6 +44,7 @@ def write_text(path: StrPath, text: str) -> None:
         temporary.write_text(text, encoding="utf-8", newline="")
 
 
-def refuse_same_file(source: StrPath, output: StrPath) -> None:
-    if Path(source).exists() and Path(output).exists() and Path(source).samefile(output):
+def refuse_same_file(source: StrPath | int, output: StrPath) -> None:
+    """`source` may be a file descriptor."""
+    if os.path.exists(source) and Path(output).is_file() and os.path.samefile(source, output):  # noqa: PTH110, PTH121
         raise UnglossError(f"{output} is also the input, and would be destroyed. Choose another name for the output.")

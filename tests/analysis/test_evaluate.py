@@ -10,6 +10,7 @@ from ungloss import UnglossError, evaluate, read_corpus, score
 from ungloss.analysis import report
 from ungloss.analysis.breakdown import spearman
 from ungloss.errors import LineError
+from ungloss.text.cleanup import Cleanup
 
 MARKUP = '<script>alert("x")</script> & <img src=x> {{ 7 * 7 }}'
 # Glosses: the reference, the output, the confidence, and the model's score for the reference. An output scores -1.
@@ -23,6 +24,7 @@ CASES = {
 
 class TableModel:
     name = "<i>table</i>"
+    tokenizer = SimpleNamespace(cleanup=Cleanup())
 
     def __init__(self, **read_options):
         self.read_options = read_options

@@ -73,3 +73,28 @@ def test_models(cli):
     assert "dgs-weather" in cli("models").out
     assert "CC BY-NC-SA" in cli("models", "dgs-weather").out
     assert "REGEN" in cli("models", "dgs-weather", "--glosses").out.split()
+
+
+def test_arguments_are_read_and_written_as_lines_are(cli, tmp_path):
+    assert cli(*TRANSLATE, "--gloss-separator", "|", "MORGEN|REGEN").out == cli(*TRANSLATE, "MORGEN REGEN").out
+    assert cli(*TRANSLATE, "REGEN", "-o", tmp_path / "a.jsonl").code == 0
+    assert "regn" in json.loads((tmp_path / "a.jsonl").read_text())["text"].replace("regen", "regn")
+    assert [cli(*TRANSLATE, "REGEN", "-o", tmp_path / name).code for name in ("a.eaf", "a.xls")] == [2, 2]
+
+
+def test_the_output_is_never_standard_input_or_a_part_of_the_model(cli, toy_model, tmp_path):
+    source = tmp_path / "in.txt"
+    source.write_text("REGEN\n")
+    with source.open() as stdin:
+        result = subprocess.run([sys.executable, "-m", "ungloss", *TRANSLATE, "-o", source], stdin=stdin)
+    assert result.returncode == 2 and source.read_text() == "REGEN\n"
+    assert cli("translate", "-m", toy_model, "CAT", "-o", toy_model / "model.json").code == 2
+
+
+def test_a_comma_among_lines_does_not_make_a_table(cli, tmp_path):
+    (tmp_path / "in.txt").write_text("MORGEN REGEN\nGLOSS, REGEN\nSONNE\n")
+    assert cli(*TRANSLATE, "-i", tmp_path / "in.txt").out.count("\n") == 3
+
+
+def test_a_hint_ignores_accents(cli):
+    assert "nearest known: SUED" in cli(*TRANSLATE, "MORGEN SÜD REGEN").err

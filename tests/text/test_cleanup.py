@@ -50,3 +50,11 @@ def test_folding_joins_letter_cases(one, other):
 def test_case_and_spacing_change_nothing(line):
     cleanup = Cleanup(prefixes=("a-",), merge_repeats=True)
     assert cleanup.line(line) == cleanup.line(f" {line.upper()}  ") == cleanup.line(line.lower())
+
+
+@pytest.mark.parametrize(("form", "text"), [("KEIN-{}", "da ist kein ding"), ("{}-PAS", "这里没有")])
+def test_an_affix_that_shows_in_the_text_stays(form, text):
+    train = [*lines(300), *lines(100, lambda gloss, _: form.format(gloss))]
+    texts = ["da ist ein ding 这 里 有"] * 300 + [text] * 100
+    assert learn_cleanup(train, lines(60)).line(form.format("HOUSE")) == "house"
+    assert learn_cleanup(train, lines(60), texts).line(form.format("HOUSE")) == form.format("HOUSE").lower()

@@ -13,7 +13,9 @@ TEXTS = ["Anna's iPhone is in the USA.", "Die Straße ist nass .", "我明天去
 
 def tokenizer_of(glosses, texts, **settings):
     settings = TextSettings(**{"vocabulary_size": 100} | settings)
-    return build_tokenizer(glosses, texts, build_cleanup(glosses, [], settings), settings)
+    return build_tokenizer(
+        glosses, texts, build_cleanup(list(zip(glosses, texts, strict=False)), [], settings), settings
+    )
 
 
 @given(st.text("aAbBßẞİıǅΣσς 猫'.1"))

@@ -2,10 +2,12 @@ import itertools
 import random
 
 from ungloss.training.alignment import find_units, learn_lexicon
+from ungloss.training.phrasebook import Phrasebook
 from ungloss.training.substitution import Substitution
 
 DAYS = {"mon": "monday", "tue": "tuesday", "wed": "wednesday"}
-AMOUNTS = {"two": "two", "six": "six", "nine": "nine", "six twenty": "twentysix", "two twenty": "twentytwo"}
+AMOUNTS = {name: name for name in ("two", "three", "four", "five", "six", "seven", "eight", "nine")}
+AMOUNTS |= {"six twenty": "twentysix", "two twenty": "twentytwo"}
 FRUIT = {"pear": "pears", "plum": "plums", "fig": "figs"}
 PAIRS = [
     (f"{day} {amount} {fruit}", f"on {DAYS[day]} we sell {AMOUNTS[amount]} ripe {FRUIT[fruit]} .")
@@ -28,3 +30,13 @@ def test_the_lexicon_sees_lost_and_gained_facts():
     assert lexicon.check(glosses, ["monday", "twentysix", "figs"])[:2] == (0, 0)
     assert lexicon.check(glosses, ["monday", "six", "figs"])[:2] == (1, 1)
     assert lexicon.check(glosses, ["twentysix", "figs"])[:2] == (1, 0)
+
+
+def test_the_phrasebook_passes_only_faithful_text_and_writes_a_literal_one():
+    book = Phrasebook(find_units([], Substitution(PAIRS).compounds), [(a.split(), b.split()) for a, b in PAIRS])
+    glosses = ["tue", "six", "twenty", "fig"]
+    assert book.keeps_facts(glosses, ["on", "tuesday", "twentysix", "figs", "."])
+    assert not book.keeps_facts(glosses, ["on", "tuesday", "six", "figs", "."])
+    assert not book.keeps_facts(glosses, ["on", "tuesday", "monday", "twentysix", "figs", "."])
+    assert book.literal(["fig", "mon"]) == "ripe figs on monday ."
+    assert book.literal(["fig", "kiwi"]) == ""

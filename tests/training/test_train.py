@@ -55,7 +55,7 @@ def test_a_time_limit_becomes_a_step_count_that_repeats_the_run(toy, tmp_path):
 
 @pytest.mark.parametrize("stop_after", [7, 19])
 def test_a_resumed_run_equals_an_unbroken_one(toy, tmp_path, monkeypatch, stop_after):
-    settings = {"steps": 12, "members": 2, "reverse_members": 1, "subword_dropout": 0.1}
+    settings = {"steps": 12, "members": 2, "reverse_members": 1, "copy": True}
     unbroken = toy.train(tmp_path / "unbroken", **settings)
     step, calls = Learner.step, []
 
@@ -188,3 +188,28 @@ def test_a_missing_extra_is_named(cli, toy, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
     result = cli("train", toy.folder, "-o", tmp_path / "model")
     assert result.code == 2 and "[train]" in result.err
+
+
+def test_a_preset_that_stops_early_obeys_epochs_and_ends_without_a_dev_set(toy, tmp_path, capsys):
+    small = {"width": 16, "feed_forward": 16, "threads": 1, "accumulation": 1, "validate_every": 1000}
+    assert ungloss.train(toy.folder, tmp_path / "a", preset="yin2020", settings=small | {"epochs": 2}).steps == 2
+    (tmp_path / "one.tsv").write_text("gloss\ttext\nCAT SLEEP\tThe cat sleeps.\n")
+    assert ungloss.train(tmp_path / "one.tsv", tmp_path / "b", preset="yin2020", settings=small).steps <= 400
+    assert "Early stopping needs" in capsys.readouterr().err
+
+
+def test_an_overflow_in_float16_skips_the_step(toy, tmp_path, monkeypatch):
+    update = Learner._update
+
+    def overflowing(learner):
+        if learner.position.step == 2:
+            learner.network.output.bias.grad[0] = float("inf")
+        update(learner)
+
+    monkeypatch.setattr(Learner, "_update", overflowing)
+    assert toy.train(tmp_path / "model", precision="float16", validate_every=100).steps == 8
+
+
+def test_a_teacher_of_other_glosses_is_refused(toy, tmp_path):
+    with pytest.raises(ungloss.UnglossError, match="too few of this corpus's glosses"):
+        toy.train(tmp_path / "model", teacher="dgs-weather", teacher_sentences=10)

@@ -150,16 +150,16 @@ def _translate(
     results = _in_chunks("Translating", examples, corpus, lambda rows: translator.translate(glosses[rows], beam=beam))
     outputs = [result.text for result in results]
     chrfs = sentence_chrf(outputs, [example.text for example in examples], lowercase=ignore_case)
-    trained_on = {_pair(example) for example in train}
-    seen = [_pair(example) in trained_on if train else None for example in examples]
+
+    def pair(example: Example) -> tuple[str, str]:
+        return translator.tokenizer.cleanup.line(example.gloss), example.text.casefold()
+
+    trained_on = set(map(pair, train))
+    seen = [pair(example) in trained_on if train else None for example in examples]
     return [
         Outcome(example, result.text, result.confidence, result.unknown_glosses, chrf, was_seen)
         for example, result, chrf, was_seen in zip(examples, results, chrfs, seen, strict=True)
     ]
-
-
-def _pair(example: Example) -> tuple[str, str]:
-    return example.gloss.casefold(), example.text.casefold()
 
 
 def _causes(translator: "Translator", outcomes: list[Outcome], ignore_case: bool, corpus: StrPath) -> list[str]:

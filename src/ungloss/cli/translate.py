@@ -1,11 +1,13 @@
 import argparse
+from pathlib import Path
 
 from ungloss.cli.corpus_options import add_corpus_options, corpus_options
 from ungloss.errors import UnglossError
-from ungloss.files import write_text
-from ungloss.inference.loading import load
-from ungloss.inference.output import Caveats, format_line
+from ungloss.files import refuse_same_file
+from ungloss.inference.documents import translate_file
+from ungloss.inference.loading import find_model, load
 from ungloss.inference.translator import check_counts
+from ungloss.progress import note
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,19 +38,15 @@ def run(args: argparse.Namespace) -> None:
         raise UnglossError("Give glosses on the command line or a file with -i, but not both.")
     check_counts(n_best=args.n_best, batch_size=args.batch_size)
     model = load(args.model, threads=args.threads, beam=args.beam)
+    output = None if args.output in ("-", "/dev/stdout") else args.output
+    for name in args.model if output else ():
+        for file in find_model(name).path.iterdir():
+            refuse_same_file(file, args.output)
+    source = None if args.input == "-" else args.input
+    if args.glosses:
+        several_sentences = any(len(argument.split()) > 1 for argument in args.glosses)
+        source = args.glosses if several_sentences else [" ".join(args.glosses)]
+        if len(source[0]) < 64 and "." in source[0] and Path(source[0]).is_file():
+            note(f"{source[0]} is taken for a gloss. To translate that file, put -i before its name.")
     search = {"n_best": args.n_best, "batch_size": args.batch_size, "tidy": args.tidy}
-    if not args.glosses:
-        from ungloss.inference.documents import translate_file  # Not needed for a first answer.
-
-        translate_file(model, args.input, args.output, as_json=args.json, **search, **corpus_options(args))
-        return
-    several_sentences = any(len(argument.split()) > 1 for argument in args.glosses)
-    translations = model.translate(args.glosses if several_sentences else [" ".join(args.glosses)], **search)
-    text = "".join(f"{format_line(translation, args.json)}\n" for translation in translations)
-    if args.output:
-        write_text(args.output, text)
-    else:
-        print(text, end="", flush=True)
-    caveats = Caveats(model, every_line=True)
-    for number, translation in enumerate(translations, 1):
-        caveats.add(f"sentence {number}" if len(translations) > 1 else "", translation)
+    translate_file(model, source, output, as_json=args.json, **search, **corpus_options(args))

@@ -48,7 +48,9 @@ def _has_header(head: str) -> bool:
     rows = [re.split(f"[{DELIMITERS}]", line[:1000]) for line in head.splitlines()[:HEADER_WITHIN_ROWS]]
     for number, row in enumerate(rows):
         on_top = number == 0 and len(rows) > 1 and len(row) <= len(rows[1])  # There, longer headings count too.
-        for cell in map(names.words, row if len(row) > 1 else []):
+        below = [other for other in rows[number + 1 :] if other != [""]]
+        heads_columns = len(row) > 1 and (not below or any(len(other) > 1 for other in below))
+        for cell in map(names.words, row if heads_columns else []):
             if names.GLOSS.intersection(cell) and (on_top or len(cell) <= 2):
                 return True
             if on_top and cell in (["source"], ["src"]):

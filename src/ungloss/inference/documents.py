@@ -3,9 +3,10 @@
 The readers for tables and ELAN are imported only when they are needed, to keep the start short for plain lines.
 """
 
+import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
@@ -15,7 +16,8 @@ from ungloss.corpus.lines import require_file, stream_lines
 from ungloss.corpus.options import ReadOptions, check_options
 from ungloss.corpus.records import clean_glosses
 from ungloss.errors import LineError, UnglossError
-from ungloss.files import StrPath, atomic_path, refuse_same_file
+from ungloss.files import STANDARD_INPUT, StrPath, atomic_path, refuse_same_file
+from ungloss.inference.loading import load
 from ungloss.inference.output import Caveats, format_line, is_low
 from ungloss.progress import note
 
@@ -28,11 +30,13 @@ if TYPE_CHECKING:
 LOW_CONFIDENCE_MARK = "[?]"
 _ADDED_COLUMNS = ("machine_translation", "confidence")
 _ROWS_AT_ONCE = 4096
+_SPREADSHEETS = (".csv", ".xlsx")
+_UNWRITABLE = (".xls", ".ods", ".doc", ".docx", ".pdf", ".srt", ".vtt")
 
 
 def translate_file(
-    model: "Translator",
-    source: StrPath | None,
+    model: "Translator | StrPath",
+    source: StrPath | list[str] | None,
     output: StrPath | None = None,
     *,
     beam: int | None = None,
@@ -42,32 +46,40 @@ def translate_file(
     as_json: bool = False,
     **options: Unpack[ReadOptions],
 ) -> None:
-    """Translate lines, a table, an ELAN file or a folder of ELAN files. None is standard input or standard output."""
+    """Translate a list or a file of lines, a table, an ELAN file or a folder of ELAN files.
+
+    None is standard input or standard output.
+    """
     check_options(options)
-    path, target = (None if name is None else Path(name) for name in (source, output))
-    job = _Job(
-        lambda lines: model.translate(lines, beam=beam, n_best=n_best, batch_size=batch_size, tidy=tidy),
-        Caveats(model),
-        options,
-        as_json,
-    )
-    if path and target:
-        refuse_same_file(path, target)
+    translator = load(model) if isinstance(model, str | os.PathLike) else model
+    path = None if source is None or isinstance(source, list) else Path(source)
+    target = None if output is None else Path(output)
+    if target and not isinstance(source, list):
+        refuse_same_file(path or STANDARD_INPUT, target)
     kind = "lines" if path is None else "folder" if path.is_dir() else format_of(path)
     if kind == "lines" and (options.get("gloss") or options.get("text")):
         if not (path and path.is_file()):
             raise UnglossError("--gloss and --text name columns or tiers of a file. Give that file with -i.")
         kind = "delimited"
     suffix = target.suffix.lower() if target else ""
+    as_json = as_json or suffix == ".json" or (suffix == ".jsonl" and kind == "lines")
+    if suffix in _UNWRITABLE and kind != "folder":
+        raise UnglossError(f"{target}: Ungloss does not write {suffix} files. Choose .txt, .csv, .xlsx or .jsonl.")
     if suffix == ".eaf" and kind != "elan":
         raise UnglossError(f"{target}: only an ELAN file can be translated into an ELAN file. Write a table instead.")
-    if as_json and (kind == "folder" or suffix in (".eaf", ".xlsx", ".csv")):
+    if as_json and (kind == "folder" or suffix in (".eaf", *_SPREADSHEETS)):
         raise UnglossError("--json writes lines of JSON, for one file. Leave it out, or write to a .jsonl file.")
-    if n_best > 1 and kind != "lines" and not as_json:
+    if n_best > 1 and (kind != "lines" or suffix in _SPREADSHEETS) and not as_json:
         raise UnglossError("A table or an ELAN file takes one translation of each sentence. Add --json for --n-best.")
 
+    job = _Job(
+        lambda lines: translator.translate(lines, beam=beam, n_best=n_best, batch_size=batch_size, tidy=tidy),
+        Caveats(translator),
+        options,
+        as_json,
+    )
     if path is None or kind == "lines":
-        _translate_lines(job, path, target)
+        _translate_lines(job, source if isinstance(source, list) else path, target)
     elif kind == "folder":
         _translate_folder(job, path, target)
     elif kind == "elan":
@@ -90,7 +102,7 @@ class _Job:
             try:
                 results += self.search(lines[start : start + _ROWS_AT_ONCE])
             except LineError as error:
-                raise UnglossError(f"{place(first + start + error.index)}: {error.reason}") from error
+                raise UnglossError(f"{place(first + start + error.index) or 'The line'}: {error.reason}") from error
         for index, (line, result) in enumerate(zip(lines, results, strict=True), first):
             if line.strip():
                 self.caveats.add(place(index), result)
@@ -108,18 +120,31 @@ class _Job:
                 file.flush()
 
 
-def _translate_lines(job: _Job, path: Path | None, target: Path | None) -> None:
-    def chunks() -> Iterator[tuple[list[str], list["Translation"]]]:
-        name, done, separator = str(path or "standard input"), 0, job.options.get("gloss_separator")
-        with ExitStack() as stack:
-            for lines in stream_lines(stack.enter_context(path.open("rb")) if path else sys.stdin.buffer, name):
-                glosses = [clean_glosses(line, separator) for line in lines] if separator else lines
-                yield lines, job.translate(glosses, lambda index: f"{name}, line {index + 1}", done)
-                done += len(lines)
+def _translate_lines(job: _Job, source: Path | list[str] | None, target: Path | None) -> None:
+    name = str(source or "standard input")
 
-    if path:
-        require_file(path)
-    if target and target.suffix.lower() in (".csv", ".xlsx"):  # Bare lines would not be safe in a spreadsheet.
+    def place(index: int) -> str:
+        if isinstance(source, list):
+            return f"sentence {index + 1}" if len(source) > 1 else ""
+        return f"{name}, line {index + 1}"
+
+    def read() -> Iterator[list[str]]:
+        if isinstance(source, list):
+            yield source
+            return
+        with source.open("rb") if source else nullcontext(sys.stdin.buffer) as stream:
+            yield from stream_lines(stream, name)
+
+    def chunks() -> Iterator[tuple[list[str], list["Translation"]]]:
+        done, separator = 0, job.options.get("gloss_separator")
+        for lines in read():
+            glosses = [clean_glosses(line, separator) for line in lines] if separator else lines
+            yield lines, job.translate(glosses, place, done)
+            done += len(lines)
+
+    if isinstance(source, Path):
+        require_file(source)
+    if target and target.suffix.lower() in _SPREADSHEETS:  # Bare lines would not be safe in a spreadsheet.
         from ungloss.corpus.tables.writing import write_table
 
         pairs = (pair for lines, results in chunks() for pair in zip(lines, results, strict=True))

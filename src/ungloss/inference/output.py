@@ -1,5 +1,8 @@
 """Showing translations: results for standard output, and doubts for standard error."""
 
+import math
+import sys
+
 import msgspec
 
 from ungloss.inference.translator import Translation, Translator
@@ -23,9 +26,9 @@ def format_line(translation: Translation, as_json: bool) -> str:
 class Caveats:
     """Tells the reader of unknown glosses and of low confidence."""
 
-    def __init__(self, model: Translator, every_line: bool = False) -> None:
-        """`every_line` is for a person who reads each answer as it comes."""
-        self._model, self._every_line = model, every_line
+    def __init__(self, model: Translator) -> None:
+        self._model = model
+        self._every_line = sys.stdout.isatty()  # There, a person reads each answer as it comes.
         self._unknown = self._doubtful = 0
 
     def add(self, place: str, translation: Translation) -> None:
@@ -40,7 +43,8 @@ class Caveats:
         if translation.text and is_low(translation.confidence):
             self._doubtful += 1
             if self._every_line or self._doubtful <= _MOST_NOTES:
-                note(f"{prefix}low confidence ({translation.confidence:.2f}): this translation may well be wrong.")
+                shown = math.floor(translation.confidence * 100) / 100
+                note(f"{prefix}low confidence ({shown:.2f}): this translation may well be wrong.")
 
     def finish(self) -> None:
         if not self._every_line and max(self._unknown, self._doubtful) > _MOST_NOTES:

@@ -13,11 +13,13 @@ from ungloss.decoding.ranking import agreement, expected_agreement, normalised
 from ungloss.errors import LineError, UnglossError
 from ungloss.inference.confidence import UNCALIBRATED, Calibration, Neighbours, Sign, signs
 from ungloss.inference.engine import Engine, Sentence
+from ungloss.text.cleanup import without_accents
 from ungloss.text.lexicon import Lexicon
 from ungloss.text.tidy import tidy_text
 from ungloss.text.tokenizer import EOS, UNK, Source, Tokenizer
 
 _MIN_HINT_SIMILARITY = 65
+_MAX_CHARACTERS = 20 * MAX_TOKENS  # Checked first, so that an endless line is never tokenised.
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,6 +122,8 @@ class Translator:
 
     def score(self, lines: Sequence[str], texts: Sequence[str]) -> list[float]:
         """The score that search would give each text, before any reranking. It is -inf if search cannot write it."""
+        if isinstance(lines, str) or isinstance(texts, str):
+            raise UnglossError("Give a list of lines and a list of texts, even for one sentence.")
         if len(lines) != len(texts):
             raise UnglossError(f"There are {len(lines)} lines of glosses and {len(texts)} texts. Give one for each.")
         sentences = [self._tokens(index, line)[1] for index, line in enumerate(lines)]
@@ -142,7 +146,12 @@ class Translator:
         known = self.tokenizer.known
         wanted = self.tokenizer.cleanup.gloss(gloss)
         matches = process.extract(
-            wanted, known.keys(), scorer=fuzz.ratio, limit=count, score_cutoff=_MIN_HINT_SIMILARITY
+            wanted,
+            known.keys(),
+            scorer=fuzz.ratio,
+            processor=without_accents,
+            limit=count,
+            score_cutoff=_MIN_HINT_SIMILARITY,
         )
         return [known[match[0]] for match in matches]
 
@@ -163,8 +172,7 @@ class Translator:
         targets = [[*hypotheses[n][place].tokens, EOS] for n, place in gaps]
         aligned = self.engine.force([sentences[n] for n, _ in gaps], targets, attention=True)
         for (n, place), (_, attended) in zip(gaps, aligned, strict=True):
-            pieces = searched[n].source.pieces
-            searched[n].stand_ins[place] = [pieces[min(position, len(pieces) - 1)] for position in attended]
+            searched[n].stand_ins[place] = [self.tokenizer.stand_in(searched[n].source, at) for at in attended]
         if self.reverse_engine and self.search.reverse_weight != 0:
             self._score_in_reverse(self.reverse_engine, searched)
         return found
@@ -191,8 +199,9 @@ class Translator:
         """A line as the first network reads it, and its tokens for each network."""
         if not isinstance(line, str):
             raise LineError(index, f"glosses must be given as a string, not as {type(line).__name__}.")
-        if len(line) <= MAX_TOKENS * 20 and len(line.split()) <= MAX_GLOSSES:
-            line = line.encode(errors="replace").decode()  # Arguments in a foreign encoding arrive as lone surrogates.
+        if is_sentence_sized(line):
+            # Arguments in a foreign encoding arrive as lone surrogates, and a file's first line may have a BOM.
+            line = line.encode(errors="replace").decode("utf-8-sig")
             tokenizers = [reader.tokenizer for reader in self.engine.readers]
             sources = {tokenizer: tokenizer.encode_glosses(line) for tokenizer in set(tokenizers)}
             if all(len(source.ids) <= MAX_TOKENS for source in sources.values()):
@@ -219,6 +228,10 @@ def check_counts(**counts: int | None) -> None:
         if count is not None and not (isinstance(count, int) and 1 <= count <= most):
             allowed = f"from 1 to {most}" if most == MAX_BEAM else "of 1 or more"
             raise UnglossError(f"The {name.replace('_', '-')} value must be a whole number {allowed}, not {count!r}.")
+
+
+def is_sentence_sized(line: str) -> bool:
+    return len(line) <= _MAX_CHARACTERS and len(line.split()) <= MAX_GLOSSES
 
 
 def has_known_sign(source: Source) -> bool:

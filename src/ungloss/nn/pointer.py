@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from ungloss.nn.layers import MASKED
-from ungloss.text.tokenizer import PAD
+from ungloss.text.tokenizer import PAD, UNK
 
 _REACH = 2  # An unspaced text skips the space between two glosses, so its next token may lie two places on.
 
@@ -50,6 +50,7 @@ class Pointer(nn.Module):
 
     def mix(self, hidden: Tensor, scores: Tensor, shares: Tensor, memory: list[Tensor]) -> Tensor:
         """Log-probabilities, of writing a token or of copying it."""
+        scores = scores + (torch.arange(scores.shape[1], device=scores.device) == UNK) * MASKED  # Only ever copied.
         gate = self.gate(hidden).float().sigmoid()
         copied = memory[1][:, None].expand_as(shares).flatten(0, 1)
         mixed: Tensor = (scores.float().softmax(1) * (1 - gate)).scatter_add(1, copied, shares.flatten(0, 1) * gate)

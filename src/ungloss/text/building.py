@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 
 from ungloss.config import TextSettings
+from ungloss.errors import UnglossError
 from ungloss.text.casing import CAPITALISED, UPPER_CASE
 from ungloss.text.cleanup import Cleanup, fold, learn_cleanup
 from ungloss.text.tokenizer import SPECIALS, WORD_START, Tokenizer, Vocabulary, prepare_glosses, prepare_text
@@ -15,8 +16,9 @@ from ungloss.text.tokenizer import SPECIALS, WORD_START, Tokenizer, Vocabulary, 
 _MIN_UNSPACED_RUN = 7  # Characters between spaces, on average, above which a text may be unspaced.
 
 
-def build_cleanup(glosses: Sequence[str], dev_glosses: Sequence[str], settings: TextSettings) -> Cleanup:
-    cleanup = learn_cleanup(glosses, dev_glosses) if settings.cleanup else Cleanup()
+def build_cleanup(pairs: Sequence[tuple[str, str]], dev_glosses: Sequence[str], settings: TextSettings) -> Cleanup:
+    glosses, texts = zip(*pairs, strict=True)
+    cleanup = learn_cleanup(glosses, dev_glosses, texts) if settings.cleanup else Cleanup()
     return replace(cleanup, prefixes=tuple(sorted({*cleanup.prefixes, *map(fold, settings.remove_prefixes)})))
 
 
@@ -30,6 +32,8 @@ def build_tokenizer(
         counts[gloss] += count
         written.setdefault(gloss, _as_written(gloss, typed))
     use_subwords = settings.units == "subwords"
+    if use_subwords and settings.min_count > 1:
+        raise UnglossError("text.min_count needs text.units=words: with subwords, no word is unknown.")
     words = Counter(word for text in texts for word in prepare_text(text, settings.lowercase, use_subwords).split())
 
     if use_subwords:
@@ -69,7 +73,8 @@ def _mean_length(counts: Counter[str]) -> float:
 
 def _is_unspaced(glosses: Counter[str], words: Counter[str]) -> bool:
     """Whether what stands between the text's spaces is far longer than a gloss, as in Chinese or Thai."""
-    return _mean_length(words) > max(_MIN_UNSPACED_RUN, 2.5 * _mean_length(glosses))
+    shortest_run = 0 if words.total() < glosses.total() / 2 else _MIN_UNSPACED_RUN
+    return _mean_length(words) > max(shortest_run, 2.5 * _mean_length(glosses))
 
 
 def _train_subwords(words: Counter[str], size: int | None, unspaced: bool) -> bytes:

@@ -17,6 +17,10 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", text.upper().casefold().replace("i\u0307", "i"))
 
 
+def without_accents(text: str) -> str:
+    return "".join(letter for letter in unicodedata.normalize("NFD", text) if not unicodedata.combining(letter))
+
+
 class Cleanup(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """What to take out of folded glosses."""
 
@@ -52,16 +56,21 @@ class Cleanup(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return " ".join(gloss for gloss, _ in self.pairs(line))
 
 
-def learn_cleanup(train: Sequence[str], dev: Sequence[str]) -> Cleanup:
-    """Remove what only the training glosses have: dev shows how the model's input will be written."""
-    from ungloss.text.conventions import find_conventions  # Not needed to translate.
+def learn_cleanup(train: Sequence[str], dev: Sequence[str], texts: Sequence[str] = ()) -> Cleanup:
+    """Remove what only the training glosses have: dev shows how the model's input will be written.
+
+    `texts` are the translations of `train`, which show whether a habit means something.
+    """
+    from ungloss.text.conventions import find_conventions, shows_in_text  # Not needed to translate.
 
     train, dev = [fold(line) for line in train], [fold(line) for line in dev]
     # What carries meaning stays, however the splits differ.
     found = [
         habit
         for habit in find_conventions(train, dev)
-        if not NEGATION.fullmatch(habit.value.strip("_")) and not _NON_MANUAL_MARK.fullmatch(habit.value)
+        if not NEGATION.fullmatch(habit.value.strip("_"))
+        and not _NON_MANUAL_MARK.fullmatch(habit.value)
+        and not shows_in_text(habit, train, texts)
     ]
     markers, prefixes, suffixes = (
         tuple(sorted(habit.value for habit in found if habit.kind == kind)) for kind in ("marker", "prefix", "suffix")

@@ -19,6 +19,7 @@ _MAX_SHARE_OF_EXPECTED = 0.05
 _MIN_STEMS = 4  # An affix attaches to many glosses; part of one compound does not.
 _MIN_PART = 3  # Letters in a stem or an affix, where no hyphen or other sign marks the join.
 _MAX_AFFIX = 12
+_USUALLY, _SELDOM = 0.5, 0.1
 _MARKER = re.compile(r"(?:__.+__|<.+>|\[.+\]|\{.+\})")
 
 
@@ -51,6 +52,23 @@ def find_conventions(lines: Sequence[str], other_lines: Sequence[str]) -> list[C
             examples = tuple(f"{gloss} {gloss}" for gloss, _ in repeats.most_common(3))
             found.append(Convention("repeat", "", repeats.total(), examples))
     return sorted(found, key=lambda convention: (-convention.count, convention.value))
+
+
+def shows_in_text(habit: Convention, lines: Sequence[str], texts: Sequence[str]) -> bool:
+    """Whether some word usually comes with the habit and seldom without it, as "not" does with a negating affix."""
+    if habit.kind == "repeat" or not texts:
+        return False
+    has = str.endswith if habit.kind == "suffix" else str.startswith
+    words: tuple[Counter[str], Counter[str]] = Counter(), Counter()
+    sizes = [0, 0]
+    for line, text in zip(lines, texts, strict=True):
+        marked = habit.value in line and any(has(gloss, habit.value) for gloss in line.split())
+        words[marked].update(set(text.split() if " " in text else text))
+        sizes[marked] += 1
+    return sizes[True] >= _MIN_EXPECTED and any(
+        count >= _USUALLY * sizes[True] and words[False][word] <= _SELDOM * sizes[False]
+        for word, count in words[True].items()
+    )
 
 
 def _is_lacking(expected: float, observed: int) -> bool:

@@ -66,6 +66,11 @@ class Tokenizer:
         prepared = prepare_text(text, self.vocabulary.lowercase, subwords=self._splitter is not None)
         return [*(self._target_ids.get(piece, UNK) for piece in self._split(prepared)), EOS]
 
+    def stand_in(self, source: Source, attended: int) -> str:
+        """What to write for UNK. A word may stand for any gloss, but a subword only for one that is itself unknown."""
+        unknown = [place for place, token in enumerate(source.ids) if token == UNK and self._splitter]
+        return source.pieces[min(unknown or range(len(source.pieces)), key=lambda place: abs(place - attended))]
+
     def decode(self, ids: Sequence[int], stand_ins: Sequence[str] = ()) -> str:
         """The text of tokens without their EOS. `stand_ins` gives, for each place, the piece that replaces UNK."""
         target = self.vocabulary.target

@@ -8,7 +8,7 @@ from typing import Any, Unpack
 
 import msgspec
 
-from ungloss.config import PATH_SETTINGS, Settings, chosen
+from ungloss.config import PATH_SETTINGS, Settings
 from ungloss.corpus.options import ReadOptions
 from ungloss.corpus.reader import read_corpus
 from ungloss.errors import UnglossError, require_extra
@@ -16,6 +16,8 @@ from ungloss.files import StrPath
 from ungloss.inference.folder import ModelFolder
 from ungloss.progress import note
 from ungloss.training.settings import Flat, flat_settings, requested_values, with_values
+
+_MAY_MOVE = {*PATH_SETTINGS, "training.device", "training.precision"}  # When a run is resumed.
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,7 @@ def train(
     if not data.train:
         raise UnglossError(f"{corpus} has no training pairs. Give a corpus with a train split, or one with no splits.")
 
+    from ungloss.training.hardware import hardware_values
     from ungloss.training.job import Job
     from ungloss.training.run import corpus_checksum, plan_job, run_job
     from ungloss.training.workspace import Workspace
@@ -71,7 +74,9 @@ def train(
                 raise UnglossError(
                     f"{corpus} is not the corpus that this run began with. Give that one, or start anew."
                 )
-            run_job(Job(plan, data), workspace)
+            moved = with_values(plan.settings, {key: requested[key] for key in requested.keys() & _MAY_MOVE})
+            hardware_values(moved.training)  # Refuses a GPU that is no longer there.
+            run_job(Job(msgspec.structs.replace(plan, settings=moved), data), workspace)
         elif resume and workspace.has_model and not overwrite:
             finished = ModelFolder(workspace.output).manifest.settings
             _check_same(requested, wanted, finished, workspace.output, max_minutes is not None)
@@ -86,14 +91,13 @@ def train(
                 if not workspace.has_checkpoint:  # Nothing to resume, so nothing should stand in the way of a new try.
                     workspace.remove()
                 raise
-    manifest = ModelFolder(workspace.output).manifest
-    results = manifest.results
-    return TrainingResult(Path(output), chosen(manifest.settings.training.steps), results["dev"], results["example"])
+    results = ModelFolder(workspace.output).manifest.results
+    return TrainingResult(Path(output), results["steps"], results["dev"], results["example"])
 
 
 def _check_same(requested: Flat, wanted: Settings, stored: Settings, place: Path, timed: bool) -> None:
     now, before = flat_settings(wanted), flat_settings(stored)
-    for key in requested.keys() - PATH_SETTINGS:
+    for key in requested.keys() - _MAY_MOVE:
         if now[key] not in (None, before[key]) and not (timed and key == "training.steps"):
             raise UnglossError(
                 f"{place} was begun with {key} = {before[key]!r}, not {now[key]!r}. "

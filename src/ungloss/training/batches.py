@@ -8,6 +8,7 @@ import numpy as np
 from ungloss.config import MAX_TOKENS
 from ungloss.decoding.interface import Ints
 from ungloss.inference.engine import padded
+from ungloss.inference.translator import is_sentence_sized
 from ungloss.text.tokenizer import BOS, Tokenizer
 
 
@@ -24,6 +25,8 @@ class Batch(NamedTuple):
 
 def encode_pair(tokenizer: Tokenizer, gloss: str, text: str) -> Pair | None:
     """Nothing, if clean-up leaves a side empty or one is past the limit."""
+    if not is_sentence_sized(gloss):
+        return None
     pair = Pair(tokenizer.encode_glosses(gloss).ids, tokenizer.encode_text(text))
     return pair if 1 < len(pair.source) <= MAX_TOKENS and 1 < len(pair.target) <= MAX_TOKENS else None
 

@@ -20,7 +20,10 @@ def write_card(name: str, manifest: Manifest, example: str) -> str:
         if (scores := results.get(split))
     ]
     table = ["| Split | Sentences | BLEU-4 | chrF |", "|---|---|---|---|", *rows]
-    scores_text = "\n".join(table) + "\n\nScored by sacreBLEU, on the int8 weights. Search was tuned on dev."
+    scores_text = (
+        "\n".join(table)
+        + "\n\nScored by sacreBLEU, as it translates here. Training chose by dev, so that score is a little high."
+    )
     confidence = (
         "Its confidence is the chrF that a sentence can expect, calibrated on dev."
         if manifest.calibration.fitted

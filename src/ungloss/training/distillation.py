@@ -6,9 +6,12 @@ the student gets the teacher's text only if it keeps the facts, and otherwise a 
 
 from itertools import islice
 
+from ungloss.errors import UnglossError
 from ungloss.inference.loading import load
 from ungloss.inference.translator import Candidates, Translator
 from ungloss.progress import Progress, note
+from ungloss.text.tokenizer import UNK
+from ungloss.training.batches import Pair, encode_pairs
 from ungloss.training.job import Job
 from ungloss.training.new_lines import NewLines
 from ungloss.training.phrasebook import Phrasebook
@@ -18,25 +21,36 @@ _LINES_BETWEEN_CHECKPOINTS = 2000
 _SURE = 0.65  # The confidence of a set phrase, which a literal translation would spoil.
 
 
-def taught_pairs(job: Job, workspace: Workspace) -> list[tuple[str, str]]:
-    rates = job.settings.augmentation
-    teacher = load(rates.teacher, threads=job.settings.training.threads)
-    phrasebook = Phrasebook(job.lexicon.units, [(glosses.split(), text.split()) for glosses, text in job.texts])
-    lines = list(dict(islice(NewLines(job.texts, job.substitution), rates.teacher_sentences)).items())
+def taught_pairs(job: Job, workspace: Workspace) -> list[Pair]:
+    new_lines = islice(NewLines(job.texts, job.substitution), job.settings.augmentation.teacher_sentences)
+    lines = list(dict(new_lines).items())
     stored = workspace.load("taught")
     texts: list[str] = stored[1]["texts"] if stored else []
+    if len(texts) < len(lines):
+        _ask(job, lines, texts, workspace)
+    encoded = encode_pairs(job.tokenizer, [(line, text) for (line, _), text in zip(lines, texts, strict=True)])
+    pairs = [pair for pair in encoded if UNK not in pair.target]
+    note(f"The teacher and the phrasebook gave {len(pairs):,} usable pairs, of {len(lines):,}.")
+    return pairs
+
+
+def _ask(job: Job, lines: list[tuple[str, bool]], texts: list[str], workspace: Workspace) -> None:
+    """Add a text for each line that has none yet: an empty one where nothing can be trusted."""
+    teacher = load(job.settings.augmentation.teacher, threads=job.settings.training.threads)
+    commonest = job.tokenizer.vocabulary.glosses[:100]
+    if len(teacher.tokenizer.encode_glosses(" ".join(commonest)).unknown) > len(commonest) / 2:
+        raise UnglossError(f"The teacher {teacher.name} knows too few of this corpus's glosses. Train one on it.")
+    phrasebook = Phrasebook(job.lexicon.units, [(glosses.split(), text.split()) for glosses, text in job.texts])
     with Progress("Asking the teacher", len(lines), "line", len(texts)) as progress:
         while batch := lines[len(texts) : len(texts) + _LINES_BETWEEN_CHECKPOINTS]:
             found = teacher.candidates([line for line, _ in batch], teacher.search.beam)
             for (_, is_short), candidates in zip(batch, found, strict=True):
-                texts.append(
-                    _faithful(teacher, candidates, phrasebook) if is_short else candidates.best_text(teacher.search)
-                )
+                if is_short:
+                    texts.append(_faithful(teacher, candidates, phrasebook))
+                else:
+                    texts.append("" if candidates.source.unknown else candidates.best_text(teacher.search))
             workspace.save("taught", {}, {"texts": texts})
             progress.advance(len(batch))
-    pairs = [(line, text) for (line, _), text in zip(lines, texts, strict=True) if text]
-    note(f"The teacher wrote {len(pairs):,} usable pairs, of {len(lines):,}.")
-    return pairs
 
 
 def _faithful(teacher: Translator, candidates: Candidates, phrasebook: Phrasebook) -> str:

@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 
@@ -22,8 +21,6 @@ class Epochs:
         if job.taught_pairs:
             count = round(len(pairs) * rates.teacher_share)
             pairs += [job.taught_pairs[n % len(job.taught_pairs)] for n in range(epoch * count, (epoch + 1) * count)]
-        if rates.subword_dropout and job.tokenizer.subwords:
-            pairs = [Pair(self._resplit(source, chance), self._resplit(target, chance)) for source, target in pairs]
         if job.settings.network.copy:
             pairs = [self._disguise(pair, chance) for pair in pairs]
         if self.reverse:
@@ -48,25 +45,3 @@ class Epochs:
         for tokens, rate in ((source, self.rates.gloss_dropout), (previous, self.rates.text_dropout)):
             tokens[(chance.random(tokens.shape) < chosen(rate)) & (tokens > EOS)] = UNK
         return Batch(source, previous, target)
-
-    @cached_property
-    def _halves(self) -> dict[int, tuple[int, int]]:
-        """For each subword, the two commonest subwords that spell it."""
-        numbers = {piece: n for n, piece in enumerate(self.job.tokenizer.vocabulary.source) if n >= len(SPECIALS)}
-        halves = {}
-        for piece, number in numbers.items():
-            cuts = [(piece[:n], piece[n:]) for n in range(1, len(piece))]
-            splits = [(numbers[left], numbers[right]) for left, right in cuts if left in numbers and right in numbers]
-            if splits:
-                halves[number] = min(splits, key=max)
-        return halves
-
-    def _resplit(self, tokens: Sequence[int], chance: random.Random) -> list[int]:
-        rate, halves = self.rates.subword_dropout, self._halves
-        result = []
-        for token in tokens:
-            if chance.random() < rate and token in halves:
-                result += self._resplit(halves[token], chance)
-            else:
-                result.append(token)
-        return result

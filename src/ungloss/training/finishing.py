@@ -25,7 +25,7 @@ from ungloss.inference.folder import (
     checksum,
 )
 from ungloss.inference.sessions import OnnxDecoder
-from ungloss.inference.translator import Translator, has_known_sign
+from ungloss.inference.translator import Translator
 from ungloss.metrics.scoring import score
 from ungloss.nn.int8 import quantise
 from ungloss.nn.network import Network
@@ -33,6 +33,7 @@ from ungloss.progress import note
 from ungloss.training.batches import Pair, collate, group
 from ungloss.training.calibration import calibrate
 from ungloss.training.card import write_card
+from ungloss.training.curves import Point, curve_files
 from ungloss.training.export import export_graphs
 from ungloss.training.job import Job
 from ungloss.training.loop import weights_of
@@ -43,7 +44,8 @@ _RANGE_SENTENCES = 400
 _TUNING_SENTENCES = 1500
 
 
-def model_files(job: Job, networks: Sequence[Network], name: str, extra_files: dict[str, bytes]) -> dict[str, bytes]:
+def model_files(job: Job, networks: Sequence[Network], name: str, history: Sequence[Point]) -> dict[str, bytes]:
+    extra_files = curve_files(history)
     files = extra_files | {VOCABULARY: msgspec.json.encode(job.plan.vocabulary), NEIGHBOURS: job.neighbours.bits}
     if job.plan.subwords:
         files[SUBWORDS] = job.plan.subwords
@@ -53,6 +55,7 @@ def model_files(job: Job, networks: Sequence[Network], name: str, extra_files: d
     files |= graphs
     results: dict[str, Any] = {
         "training_pairs": len(job.train),
+        "steps": max(point.step for point in history),
         "parameters": sum(weight.numel() for network in networks for weight in network.parameters()),
         "example": example_line(job, model),
         "dev": _dev_scores(job, model),
@@ -119,11 +122,10 @@ def _tuned(job: Job, int8: Int8Model) -> tuple[Translator, dict[str, bytes]]:
     if not job.settings.ensemble.reverse_members:  # Such a model does not rerank unasked, so any runtime can match it.
         search = msgspec.structs.replace(search, reverse_weight=0.0, consensus=search.consensus or 0.0)
     dev = job.dev_sample(_TUNING_SENTENCES)
-    usable = sum(has_known_sign(job.tokenizer.encode_glosses(example.gloss)) for example in dev)
-    if usable < MIN_DEV:
+    if job.usable_dev < MIN_DEV:
         note(
-            f"The dev set is too small to tune search or calibrate confidence ({usable} usable sentences, of the "
-            f"{MIN_DEV} needed). The model has safe defaults, and its confidence is only a cautious guess."
+            f"The dev set is too small to tune search or calibrate confidence ({job.usable_dev} usable sentences, "
+            f"of the {MIN_DEV} needed). The model has safe defaults, and its confidence is only a cautious guess."
         )
         return int8.build(safe_search(search))
     best_merit = -math.inf

@@ -4,13 +4,13 @@ import random
 from collections.abc import Sequence
 from functools import cached_property
 
-from ungloss.config import MAX_GLOSSES, MAX_TOKENS, Settings, chosen
+from ungloss.config import MAX_TOKENS, Settings, chosen
 from ungloss.corpus.records import Corpus, Example
 from ungloss.decoding.interface import Decoder
 from ungloss.inference.confidence import Neighbours
 from ungloss.inference.engine import Engine, Reader
 from ungloss.inference.folder import Member
-from ungloss.inference.translator import Translator
+from ungloss.inference.translator import Translator, has_known_sign, is_sentence_sized
 from ungloss.text.cleanup import Cleanup
 from ungloss.text.lexicon import Lexicon
 from ungloss.text.tokenizer import Tokenizer
@@ -29,6 +29,16 @@ def augmented(train: Sequence[Example], cleanup: Cleanup, settings: Settings) ->
     return augment(texts, settings.augmentation, settings.training.seed)
 
 
+def _is_within_limit(line: str, tokenizer: Tokenizer) -> bool:
+    return is_sentence_sized(line) and len(tokenizer.encode_glosses(line).ids) <= MAX_TOKENS
+
+
+def usable_count(dev: Sequence[Example], tokenizer: Tokenizer) -> int:
+    """How many of the sentences a model would translate."""
+    lines = (example.gloss for example in dev if _is_within_limit(example.gloss, tokenizer))
+    return sum(has_known_sign(tokenizer.encode_glosses(line)) for line in lines)
+
+
 class Job:
     def __init__(self, plan: Plan, corpus: Corpus) -> None:
         self.plan, self.settings, self.train = plan, plan.settings, corpus.train
@@ -40,7 +50,8 @@ class Job:
         self.texts, self.pairs = [text for text, _ in usable], [pair for _, pair in usable]
         self.taught_pairs: list[Pair] = []
         self.lengths = measure_lengths(self.pairs)
-        self.dev = [example for example in corpus.dev if self._is_within_limit(example.gloss)]
+        self.dev = [example for example in corpus.dev if _is_within_limit(example.gloss, self.tokenizer)]
+        self.usable_dev = usable_count(self.dev, self.tokenizer)
         ensemble = self.settings.ensemble
         self.members = [Member(f"forward-{n + 1}", "forward") for n in range(ensemble.members)]
         self.members += [Member(f"reverse-{n + 1}", "reverse") for n in range(ensemble.reverse_members)]
@@ -54,9 +65,6 @@ class Job:
         units = find_units(self.tokenizer.known, self.substitution.compounds)
         pairs = [(glosses.split(), pair.target[:-1]) for (glosses, _), pair in zip(self.texts, self.pairs, strict=True)]
         return learn_lexicon(units, pairs, lambda token: self.tokenizer.decode([token]))
-
-    def _is_within_limit(self, line: str) -> bool:
-        return len(line.split()) <= MAX_GLOSSES and len(self.tokenizer.encode_glosses(line).ids) <= MAX_TOKENS
 
     def dev_sample(self, most: int) -> list[Example]:
         return self.dev if len(self.dev) <= most else random.Random(0).sample(self.dev, most)

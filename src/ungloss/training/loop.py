@@ -92,10 +92,14 @@ class Learner:
             self.scaler.unscale_(optimiser)
             for group in optimiser.param_groups:
                 group["lr"] = learning_rate(self.settings, self.network.width, step)
+        overflowed = False
         if self.settings.clip_norm:
-            torch.nn.utils.clip_grad_norm_(self._weights, self.settings.clip_norm, foreach=True)
+            norm = torch.nn.utils.clip_grad_norm_(self._weights, self.settings.clip_norm, foreach=True)
+            # The scaler skips only the optimiser that overflowed, but clipping has spread that to every gradient.
+            overflowed = self.scaler.is_enabled() and not norm.isfinite()
         for optimiser in self.optimisers:
-            self.scaler.step(optimiser)
+            if not overflowed:
+                self.scaler.step(optimiser)
             optimiser.zero_grad()
         self.scaler.update()
         if self.settings.average_weights and (step - 1) % _STEPS_BETWEEN_AVERAGES == 0:
@@ -127,7 +131,7 @@ class Learner:
                     _, _, place, name = key.split(".")
                     moments.setdefault(int(place), {})[name] = tensor
             optimiser.load_state_dict(optimiser.state_dict() | {"state": moments})
-        self.scaler.load_state_dict(values["scaler"])
+        self.scaler.load_state_dict(values["scaler"] or self.scaler.state_dict())
         self.position = msgspec.convert(values["position"], Position)
 
 

@@ -17,7 +17,7 @@ def training_loss(
     passes = 2 if settings.consistency else 1
     scores = network(source.repeat(passes, 1), previous.repeat(passes, 1))
     apply: Any = SmoothedLoss.apply
-    loss: Tensor = apply(scores, target.flatten(), settings.label_smoothing, settings.consistency)
+    loss: Tensor = apply(scores, target.flatten(), settings.label_smoothing, settings.consistency or 0)
     return loss
 
 

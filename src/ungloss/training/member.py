@@ -31,7 +31,7 @@ _VALIDATION_SENTENCES = 600
 _VALIDATION_PENALTY = 1.0  # Until the length penalty is tuned.
 
 
-def new_learner(job: Job, member: Member) -> Learner:
+def new_learner(job: Job, member: Member, from_start: bool = True) -> Learner:
     reverse = member.direction == "reverse"
     # A member's seed does not depend on how many others there are.
     number = [other for other in job.members if other.direction == member.direction].index(member)
@@ -43,7 +43,7 @@ def new_learner(job: Job, member: Member) -> Learner:
         ("glosses", settings.source_vectors, vocabulary.source),
         ("text", settings.target_vectors, vocabulary.target),
     ):
-        if path and not reverse:
+        if path and not reverse and from_start:
             table = network.source_embedding if side == "glosses" else network.target_embedding
             initialise_from_vectors(table.weight.data[: len(pieces)], pieces, path, side)
     return Learner(network, Epochs(job, reverse, seed), job.settings)
@@ -52,7 +52,8 @@ def new_learner(job: Job, member: Member) -> Learner:
 class MemberRun:
     def __init__(self, job: Job, member: Member, workspace: Workspace) -> None:
         self.job, self.member, self.workspace, self.settings = job, member, workspace, job.settings.training
-        self.learner = new_learner(job, member)
+        checkpoint = workspace.load(member.name)
+        self.learner = new_learner(job, member, from_start=not checkpoint)
         self.history: list[Point] = []
         self.best: dict[str, Tensor] = {}
         self.finished = False
@@ -60,7 +61,7 @@ class MemberRun:
         self._dev_pairs = encode_pairs(job.tokenizer, [(example.gloss, example.text) for example in self._dev])
         if member.direction == "reverse":
             self._dev_pairs = [Pair(target, source) for source, target in self._dev_pairs]
-        if checkpoint := workspace.load(member.name):
+        if checkpoint:
             tensors, values = checkpoint
             self.learner.restore(tensors, values)
             self.best = {key: tensor for key, tensor in tensors.items() if key.startswith("best.")}
@@ -106,7 +107,7 @@ class MemberRun:
         point = Point(self.member.name, position.step, self.learner.epochs_done, position.tokens, loss, **measures)
         position.recent_loss, position.recent_steps = 0.0, 0
         # Too few dev sentences would choose by chance, and the last weights are then the safer choice.
-        can_choose = len(self._dev_pairs) >= MIN_DEV
+        can_choose = min(self.job.usable_dev, len(self._dev_pairs)) >= MIN_DEV
         if not can_choose or all(_merits(point)[0] >= _merits(earlier)[0] for earlier in self.history):
             self.best = weights_of(network, "best.")
         self.history.append(point)

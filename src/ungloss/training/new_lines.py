@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ungloss.text.cleanup import NEGATION
 from ungloss.training.substitution import Substitution
 
-_LONGEST_SHORT = 8  # Glosses.
+_LONGEST_SHORT, _LONGEST = 8, 60  # Glosses.
 _LONG_SHARE = 0.42
 _NEGATED_SHARE = 0.15  # Corpora have few negations, and no mistake is worse than losing one.
 _STRAY_SHARE = 0.25
@@ -35,7 +35,7 @@ class NewLines:
     def __iter__(self) -> Iterator[Line]:
         while True:
             is_short = self._chance.random() > _LONG_SHARE
-            yield Line(" ".join(self._short() if is_short else self._long()), is_short)
+            yield Line(" ".join(self._short() if is_short else self._long()[:_LONGEST]), is_short)
 
     def _long(self) -> list[str]:
         """A training line, a little thinned, that may go on as another does from a gloss that they share."""
@@ -44,7 +44,7 @@ class NewLines:
         if chance.random() < 0.5:
             cut = chance.randrange(len(glosses))
             other = self._varied(chance.choice(self._places[glosses[cut]]))
-            if glosses[cut] in other and cut + len(other) <= 100:
+            if glosses[cut] in other:
                 glosses = glosses[:cut] + other[other.index(glosses[cut]) :]
         return [gloss for gloss in glosses if chance.random() > 0.07] or glosses
 

@@ -1,12 +1,11 @@
 """What each gloss plainly stands for: a strict test of a translation, and a literal one for when none passes."""
 
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from rapidfuzz import fuzz
 
-from ungloss.text.cleanup import NEGATION, fold
+from ungloss.text.cleanup import NEGATION, fold, without_accents
 from ungloss.text.lexicon import Units
 from ungloss.training.alignment import link_strengths
 
@@ -146,5 +145,4 @@ class Phrasebook:
 
 def _likeness(unit: str, word: str) -> float:
     """0 for spellings that are not alike. Glosses are often written without the accents of their words."""
-    bare = "".join(letter for letter in unicodedata.normalize("NFD", fold(word)) if not unicodedata.combining(letter))
-    return fuzz.ratio(unit, bare, score_cutoff=_MIN_LIKENESS)
+    return fuzz.ratio(without_accents(unit), without_accents(fold(word)), score_cutoff=_MIN_LIKENESS)

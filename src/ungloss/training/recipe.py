@@ -41,10 +41,11 @@ def size_training(
     large = tokens > _LARGE_CORPUS
     multiple = 2 * settings.network.heads
     width = settings.network.width or math.ceil((256 if large else 192 if tokens > 5000 else 64) / multiple) * multiple
+    noam = settings.training.schedule == "noam"
     worth_copying = tokenizer.subwords is not None and copy_share(train, tokenizer) >= _MIN_COPY_SHARE
     settings = _fill(settings, {"network.copy": worth_copying})
     # Hiding tokens teaches a network to guess them, and spoils a copying one's count of what it has used.
-    hidden_share = 0.01 if large or settings.network.copy else 0.1
+    hidden_share = 0.0 if settings.network.copy else 0.01 if large else 0.1
     settings = _fill(
         settings,
         {
@@ -54,7 +55,9 @@ def size_training(
             "augmentation.gloss_dropout": hidden_share,
             "augmentation.text_dropout": hidden_share,
             # Weights start larger in a narrow network, so its steps must be larger too.
-            "training.learning_rate": round(0.004 * (192 / width) ** 0.5, 4),
+            "training.learning_rate": 1.0 if noam else round(0.004 * (192 / width) ** 0.5, 4),
+            # R-Drop takes two thirds more time, which only a processor without bfloat16 cannot spare.
+            "training.consistency": 0.0 if large or settings.training.precision == "float32" else 2.0,
             "training.batch_tokens": 2000 if large else 1000 if tokens > 5000 else 250,
         },
     )

@@ -1,11 +1,12 @@
 """A whole run: plan it or find its plan, train each network, and publish the model."""
 
+import math
 import random
 from typing import Any
 
 import msgspec
 
-from ungloss.config import Settings
+from ungloss.config import Settings, chosen
 from ungloss.corpus.records import Corpus, counted
 from ungloss.errors import UnglossError
 from ungloss.inference.folder import checksum
@@ -13,14 +14,14 @@ from ungloss.progress import note
 from ungloss.text.building import build_cleanup, build_tokenizer
 from ungloss.training.batches import encode_pairs
 from ungloss.training.budget import steps_within
-from ungloss.training.curves import curve_files
 from ungloss.training.distillation import taught_pairs
 from ungloss.training.finishing import model_files
 from ungloss.training.hardware import hardware_values, training_mode
-from ungloss.training.job import Job, augmented
+from ungloss.training.job import Job, augmented, usable_count
 from ungloss.training.member import MemberRun
 from ungloss.training.recipe import size_training, size_vocabulary
 from ungloss.training.settings import with_values
+from ungloss.training.tuning import MIN_DEV
 from ungloss.training.workspace import Plan, Workspace
 
 
@@ -32,7 +33,7 @@ def corpus_checksum(corpus: Corpus) -> str:
 def plan_job(corpus: Corpus, settings: Settings, read_options: dict[str, Any], deadline: float | None) -> Job:
     settings = size_vocabulary(with_values(settings, hardware_values(settings.training)), corpus.train)
     texts = [(example.gloss, example.text) for example in corpus.train]
-    cleanup = build_cleanup([gloss for gloss, _ in texts], [example.gloss for example in corpus.dev], settings.text)
+    cleanup = build_cleanup(texts, [example.gloss for example in corpus.dev], settings.text)
     texts += augmented(corpus.train, cleanup, settings)
     glosses, sentences = zip(*texts, strict=True)
     tokenizer = build_tokenizer(glosses, sentences, cleanup, settings.text)
@@ -43,11 +44,18 @@ def plan_job(corpus: Corpus, settings: Settings, read_options: dict[str, Any], d
         note(
             f"Left out {counted(len(texts) - len(pairs), 'training pair')}: too long, or with no gloss after clean-up."
         )
+    if settings.training.patience and usable_count(corpus.dev, tokenizer) < MIN_DEV:
+        note(f"Early stopping needs {MIN_DEV} usable dev sentences. This run takes no more than the usual steps.")
+        usual = size_training(with_values(settings, {"training.steps": None}), corpus.train, tokenizer, pairs).training
+        steps = min(chosen(usual.steps), settings.training.steps or math.inf)
+        settings = with_values(settings, {"training.patience": 0, "training.steps": steps})
     settings = size_training(settings, corpus.train, tokenizer, pairs)
     plan = Plan(
         settings, tokenizer.cleanup, tokenizer.vocabulary, tokenizer.subwords, read_options, corpus_checksum(corpus)
     )
     job = Job(plan, corpus)
+    if len(job.dev) < len(corpus.dev):
+        note(f"Left out {counted(len(corpus.dev) - len(job.dev), 'dev pair')}: too long.")
     if deadline is not None:
         with training_mode(settings.training):
             steps = steps_within(job, deadline)
@@ -60,7 +68,7 @@ def run_job(job: Job, workspace: Workspace) -> None:
     _describe(job)
     networks, history = [], []
     if job.settings.augmentation.teacher:
-        job.taught_pairs = encode_pairs(job.tokenizer, taught_pairs(job, workspace))
+        job.taught_pairs = taught_pairs(job, workspace)
         random.Random(job.settings.training.seed).shuffle(job.taught_pairs)
     with training_mode(job.settings.training):
         for member in job.members:
@@ -68,7 +76,7 @@ def run_job(job: Job, workspace: Workspace) -> None:
             networks.append(run.train())
             history += run.history
         note("Converting to int8, and tuning on dev.")
-        workspace.publish(model_files(job, networks, workspace.output.name, curve_files(history)))
+        workspace.publish(model_files(job, networks, workspace.output.name, history))
 
 
 def _describe(job: Job) -> None:

@@ -6,6 +6,7 @@ A corpus teaches a network which days, numbers and places are likely. Exchanging
 import random
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import pairwise, product
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ Signs = tuple[str, ...]  # One gloss, or two that make one word.
 _MIN_TOGETHER = 3
 _MIN_OVERLAP = 0.45  # Dice's coefficient of the sentences with the glosses and the sentences with the word.
 _MIN_LIKENESS = 0.55
+_MAX_EXCHANGED = 1000  # Comparing entries takes memory by their square.
 _MAX_SENTENCES = 20_000  # Enough to find the frequent links, which are the ones that can be exchanged.
 
 
@@ -36,8 +38,14 @@ class Substitution:
         lexicon = {signs: word for signs, word in lexicon.items() if used[signs] >= _MIN_TOGETHER}
         links = [[link for link in own if link.signs in lexicon] for own in links]
         self.compounds = [" ".join(signs) for signs in lexicon if len(signs) == 2]
-        alike = _alike(lexicon, (words for _, words in self._sentences))
-        self._choices = [[(link, alike[link.word]) for link in own if len(alike[link.word]) > 2] for own in links]
+        self._lexicon, self._links = lexicon, links
+
+    @cached_property
+    def _choices(self) -> list[list[tuple[Link, list[tuple[Signs, str]]]]]:
+        uses = Counter(link.signs for own in self._links for link in own)
+        commonest = {signs: self._lexicon[signs] for signs, _ in uses.most_common(_MAX_EXCHANGED)}
+        alike = _alike(commonest, (words for _, words in self._sentences))
+        return [[(link, alike[link.word]) for link in own if len(alike.get(link.word, ())) > 2] for own in self._links]
 
     def varied(self, number: int, chance: random.Random) -> tuple[str, str] | None:
         """That pair with each of its links exchanged, if it has any."""

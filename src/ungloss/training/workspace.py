@@ -16,7 +16,7 @@ from torch import Tensor
 from ungloss.config import Settings
 from ungloss.errors import UnglossError
 from ungloss.files import atomic_path
-from ungloss.inference.folder import CARD, FORMAT_VERSION, MANIFEST, ModelFolder
+from ungloss.inference.folder import FORMAT_VERSION, MANIFEST, ModelFolder
 from ungloss.text.cleanup import Cleanup
 from ungloss.text.tokenizer import Vocabulary
 
@@ -69,7 +69,7 @@ class Workspace:
         return (self.output / MANIFEST).is_file()
 
     def check_free(self, resume: bool, overwrite: bool) -> None:
-        for folder, ours in ((self.output, self.has_model), (self.path, self.is_started)):
+        for folder, ours in ((self.output, self.has_model or self.is_started), (self.path, self.is_started)):
             if not ours and folder.exists() and (folder.is_file() or any(folder.glob("[!.]*"))):
                 raise UnglossError(
                     f"{folder} exists and was not written by `ungloss train`. Choose another output name."
@@ -110,21 +110,15 @@ class Workspace:
             raise self._damaged(path.name, error) from error
 
     def publish(self, files: dict[str, bytes]) -> None:
-        """Put the finished model in place by renaming, so that no half-written one is ever there."""
-        staged, replaced = self.path / "new", self.path / "old"
-        for name, content in files.items():
-            with atomic_path(staged / name) as temporary:
-                temporary.write_bytes(content)
-        if self.output.exists():
-            ours = {MANIFEST, CARD, *files, *self._old_files()}
-            for entry in self.output.iterdir():  # What the user keeps in the folder stays there.
-                if entry.name not in ours and entry.is_dir():
-                    shutil.copytree(entry, staged / entry.name, symlinks=True, dirs_exist_ok=True)
-                elif entry.name not in ours:
-                    shutil.copy2(entry, staged)
-            shutil.rmtree(replaced, ignore_errors=True)
-            self.output.rename(replaced)
-        staged.rename(self.output)
+        """No half-written model ever loads, and what the user keeps in the folder stays there."""
+        folder = self.output if self.output.exists() else self.path / "new"
+        for name in (MANIFEST, *self._old_files()):
+            (folder / Path(name).name).unlink(missing_ok=True)
+        for name in sorted(files, key=lambda name: name == MANIFEST):
+            with atomic_path(folder / name) as temporary:
+                temporary.write_bytes(files[name])
+        if folder != self.output:
+            folder.rename(self.output)
         self.remove()
 
     def remove(self) -> None:

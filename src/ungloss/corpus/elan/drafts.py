@@ -62,12 +62,12 @@ def write_drafts(document: Document, drafts: Mapping[str, list[Draft]], output: 
 
 def refuse_edited(output: Path, source: Path) -> None:
     """An earlier output may be replaced, but not once somebody has worked on it."""
-    if not output.is_file():
+    if not output.is_file() or not output.stat().st_size:
         return
     try:
         root = read_document(output).root
-    except UnglossError:
-        return
+    except UnglossError as error:
+        raise UnglossError(f"{output} exists, and is not a readable ELAN file. Choose another output.") from error
     annotator = _annotator(root)
     untouched = any(tier.get("ANNOTATOR") == annotator for tier in root.iterfind("TIER"))
     if not untouched and annotator != _annotator(read_document(source).root):

@@ -106,7 +106,7 @@ def _doubt(table: Table, problem: str, flag: str, columns: Sequence[int]) -> Ung
     if len(table.header) == 1 and table.delimiter:
         problem = (
             "found only one column. A corpus is a table with headings such as gloss and text, or a file of glosses "
-            "beside a file of text (train.gloss and train.en)."
+            "beside a file of text (train.gloss and train.en). To translate this column, give --gloss 1."
         )
         return UnglossError(f"{table.name}: {problem}")
     samples = {}
