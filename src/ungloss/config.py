@@ -96,6 +96,7 @@ class SearchSettings(Section, frozen=True):
     beam: Annotated[int, Meta(ge=1, le=MAX_BEAM)] = 4
     length_penalty: Annotated[float, Meta(ge=0, le=10)] | None = None
     end_bias: Annotated[float, Meta(ge=0, le=20)] | None = None
+    token_reward: Amount | None = None
     reverse_weight: Amount | None = None
     consensus: Amount | None = None
     replace_unknown: bool = True

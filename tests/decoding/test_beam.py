@@ -69,6 +69,11 @@ def test_an_ensemble_of_a_model_with_itself_is_the_model():
 
 
 def test_consensus_prefers_what_the_hypotheses_share():
-    texts = [["x", "y", "z", "w"], ["a", "b", "c", "d"], ["a", "b", "c", "d", "e"], ["a", "b", "c", "e"]]
+    texts = [[7, 8, 9, 6], [1, 2, 3, 4], [1, 2, 3, 4, 5], [1, 2, 3, 5]]
     assert np.argmax(expected_agreement([-1.0, -1.1, -1.1, -1.1], agreement(texts), 1)) in (1, 2)
     assert np.argmax(expected_agreement([-1.0, -1.1, -1.1, -1.1], agreement(texts), 100)) == 0
+
+
+def test_agreement_clips_repeats_and_keeps_texts_apart():
+    # Unigrams: 2 of 3 and 2 match. Bigrams: 1 of 2 and 1.
+    assert agreement([[1, 1, 1], [1, 1]])[0, 1] == pytest.approx((4 / 5 + 2 / 3) / 4)

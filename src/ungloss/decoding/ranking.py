@@ -1,6 +1,5 @@
 """Choosing among a sentence's finished hypotheses."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -16,22 +15,21 @@ def normalised(hypothesis: Hypothesis, length_penalty: float) -> float:
     return float(hypothesis.log_probability / max(len(hypothesis.tokens), 1) ** length_penalty)
 
 
-def agreement(texts: Sequence[Sequence[object]]) -> Floats:
+def agreement(texts: Sequence[Sequence[int]]) -> Floats:
     """[texts, texts]: the F-score of each against each, averaged over n-grams of 1 to 4 tokens."""
+    tokens = np.concatenate([np.asarray(text, np.int64) for text in texts])
+    owners = np.repeat(np.arange(len(texts)), [len(text) for text in texts])
     total = np.zeros((len(texts), len(texts)), np.float32)
-    for order in range(1, _ORDERS + 1):
-        columns: dict[object, int] = {}
-        rows, places = [], []
-        for row, text in enumerate(texts):
-            # Numbering an n-gram's repeats makes the product below count clipped matches.
-            for gram, count in Counter(zip(*(text[n:] for n in range(order)), strict=False)).items():
-                for repeat in range(count):
-                    rows.append(row)
-                    places.append(columns.setdefault((gram, repeat), len(columns)))
-        present = np.zeros((len(texts), len(columns)), np.float32)
-        present[rows, places] = 1
-        sizes = present.sum(1)
-        total += 2 * (present @ present.T) / np.maximum(sizes[:, None] + sizes, 1)
+    grams = np.zeros(len(tokens) + 1, np.int64)  # The number of the n-gram that starts at each place.
+    for order in range(min(_ORDERS, len(tokens))):
+        kinds, grams = np.unique(grams[:-1] * (tokens.max() + 1) + tokens[order:], return_inverse=True)
+        whole = owners[order:] == owners[: len(grams)]
+        places = (owners[order:] * len(kinds) + grams)[whole]
+        counts = np.bincount(places, minlength=len(texts) * len(kinds)).reshape(len(texts), -1)
+        sizes = counts.sum(1)
+        for repeat in range(counts.max()):  # An n-gram matches as often as both texts have it.
+            present = (counts > repeat).astype(np.float32)
+            total += 2 * (present @ present.T) / np.maximum(sizes[:, None] + sizes, 1)
     total /= _ORDERS
     return total
 

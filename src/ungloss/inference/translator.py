@@ -53,9 +53,8 @@ class Candidates:
 
     def ranked(self, search: SearchSettings) -> list[tuple[float, int]]:
         """Each hypothesis's score and place, the best first."""
-        scores = [normalised(hypothesis, search.length_penalty or 0) for hypothesis in self.hypotheses]
-        if search.reverse_weight and self.reverse_scores:
-            weight = search.reverse_weight / len(self.source.ids)
+        scores = [_forward_score(hypothesis, search) for hypothesis in self.hypotheses]
+        if (weight := search.reverse_weight) and self.reverse_scores:
             scores = [score + weight * reverse for score, reverse in zip(scores, self.reverse_scores, strict=True)]
         if search.consensus and len(scores) > 1:
             scores = expected_agreement(scores, self.agreements, search.consensus)
@@ -132,7 +131,7 @@ class Translator:
         forced = self.engine.force([sentences[n] for n in possible], [targets[n] for n in possible])
         scores = [-math.inf] * len(lines)
         for n, (total, _) in zip(possible, forced, strict=True):
-            scores[n] = normalised(Hypothesis(targets[n][:-1], total), self.search.length_penalty or 0)
+            scores[n] = _forward_score(Hypothesis(targets[n][:-1], total), self.search)
         return scores
 
     def tokenize(self, line: str) -> list[str]:
@@ -220,6 +219,10 @@ class Translator:
         )
         for (candidates, _), (total, _) in zip(pairs, forced, strict=True):
             candidates.reverse_scores.append(total)
+
+
+def _forward_score(hypothesis: Hypothesis, search: SearchSettings) -> float:
+    return normalised(hypothesis, search.length_penalty or 0) + (search.token_reward or 0) * len(hypothesis.tokens)
 
 
 def check_counts(**counts: int | None) -> None:

@@ -42,6 +42,7 @@ from ungloss.training.tuning import END_BIASES, MIN_DEV, safe_search, tune_searc
 
 _RANGE_SENTENCES = 400
 _TUNING_SENTENCES = 1500
+_RERANKING = ["token_reward", "reverse_weight", "consensus"]
 
 
 def model_files(job: Job, networks: Sequence[Network], name: str, history: Sequence[Point]) -> dict[str, bytes]:
@@ -119,8 +120,9 @@ class Int8Model:
 
 def _tuned(job: Job, int8: Int8Model) -> tuple[Translator, dict[str, bytes]]:
     search = job.settings.search
-    if not job.settings.ensemble.reverse_members:  # Such a model does not rerank unasked, so any runtime can match it.
-        search = msgspec.structs.replace(search, reverse_weight=0.0, consensus=search.consensus or 0.0)
+    # Reranking adds whole log-probabilities. A model without it ranks as any runtime can, unless asked otherwise.
+    unused = ["length_penalty"] if job.settings.ensemble.reverse_members else _RERANKING
+    search = msgspec.structs.replace(search, **{name: getattr(search, name) or 0.0 for name in unused})
     dev = job.dev_sample(_TUNING_SENTENCES)
     if job.usable_dev < MIN_DEV:
         note(
