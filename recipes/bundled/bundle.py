@@ -11,7 +11,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 import ungloss
-from ungloss.config import Settings
+from ungloss.config import PATH_SETTINGS, Settings
 from ungloss.inference.folder import ModelFolder
 from ungloss.training.finishing import described
 from ungloss.training.settings import flat_settings, requested_values, with_values
@@ -31,6 +31,7 @@ def main():
     asked = requested_values(None, HERE / f"{args.name}.toml", None)
     recipe, trained = with_values(Settings(), asked), flat_settings(manifest.settings)
     wanted = flat_settings(recipe)
+    wanted |= {key: Path(wanted[key]).name for key in PATH_SETTINGS}  # A model keeps only their names.
     if other := [key for key in wanted if not key.startswith("card.") and wanted[key] not in (None, trained[key])]:
         parser.error(f"{args.model} was not trained by this recipe: it differs in {', '.join(other)}.")
 

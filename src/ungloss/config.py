@@ -16,7 +16,8 @@ MAX_TOKENS = 1000  # In one line of glosses or of text.
 
 
 # Settings that name a file or a model. A finished model keeps only the name, without the folder.
-PATH_SETTINGS = ("network.source_vectors", "network.target_vectors", "augmentation.thesaurus", "augmentation.teacher")
+MODEL_SETTINGS = ("network.start_from", "augmentation.teacher")
+PATH_SETTINGS = ("network.source_vectors", "network.target_vectors", "augmentation.thesaurus", *MODEL_SETTINGS)
 
 
 class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -46,6 +47,7 @@ class NetworkSettings(Section, frozen=True):
     copy: bool | None = None
     dropout: Share | None = None
     initialisation: Literal["scaled", "glorot"] = "scaled"
+    start_from: str = ""
     source_vectors: str = ""
     target_vectors: str = ""
 

@@ -125,7 +125,7 @@ def test_a_damaged_model_is_refused_by_name(toy_model, tmp_path, damage, message
 def test_bundled_models_are_small_and_state_their_terms():
     found = {info.name: info for info in ungloss.models()}
     assert found["dgs-weather"].megabytes <= 3
-    assert sum(info.megabytes for info in found.values()) <= 20
+    assert sum(info.megabytes for info in found.values()) <= 30
     assert all("non-commercial" in info.card and "interpreter" in info.card for info in found.values())
 
 

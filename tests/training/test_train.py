@@ -213,3 +213,9 @@ def test_an_overflow_in_float16_skips_the_step(toy, tmp_path, monkeypatch):
 def test_a_teacher_of_other_glosses_is_refused(toy, tmp_path):
     with pytest.raises(ungloss.UnglossError, match="too few of this corpus's glosses"):
         toy.train(tmp_path / "model", teacher="dgs-weather", teacher_sentences=10)
+
+
+def test_a_run_can_start_from_a_model_of_the_same_network(toy, toy_model, tmp_path):
+    assert toy.train(tmp_path / "on", steps=2, learning_rate=1e-6, start_from=str(toy_model)).dev["bleu4"] > 85
+    with pytest.raises(ungloss.UnglossError, match="cannot start from"):
+        toy.train(tmp_path / "other", width=16, start_from=str(toy_model))

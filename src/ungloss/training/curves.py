@@ -62,7 +62,8 @@ def _picture(points: Sequence[Point]) -> bytes:
                         color=f"C{colour}",
                         label=None if number else label,
                     )
-        axes.set(title=title, xlabel="Epoch")
+        has_reverse = any(point.member.startswith("reverse") for point in points)
+        axes.set(title=title, xlabel="Epoch (dashed: text to glosses)" if has_reverse else "Epoch")
         axes.grid(alpha=0.3)
         if axes.lines:
             axes.legend()

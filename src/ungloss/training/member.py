@@ -6,10 +6,13 @@ from typing import Any
 
 import msgspec
 import torch
+from safetensors.torch import load
 from torch import Tensor
 
 from ungloss.config import chosen
+from ungloss.errors import UnglossError
 from ungloss.inference.folder import Member
+from ungloss.inference.loading import find_model
 from ungloss.metrics.scoring import score
 from ungloss.nn.building import TorchDecoder, build_network
 from ungloss.nn.network import Network
@@ -46,7 +49,21 @@ def new_learner(job: Job, member: Member, from_start: bool = True) -> Learner:
         if path and not reverse and from_start:
             table = network.source_embedding if side == "glosses" else network.target_embedding
             initialise_from_vectors(table.weight.data[: len(pieces)], pieces, path, side)
+    if settings.start_from and from_start:
+        set_weights(network, _earlier_weights(job, member, network))
     return Learner(network, Epochs(job, reverse, seed), job.settings)
+
+
+def _earlier_weights(job: Job, member: Member, network: Network) -> dict[str, Tensor]:
+    folder = find_model(job.settings.network.start_from)
+    weights = load(folder.read(member.weights)) if member.weights in folder.manifest.checksums else {}
+    shapes = [{name: weight.shape for name, weight in each.items()} for each in (weights, weights_of(network))]
+    if shapes[0] != shapes[1] or folder.tokenizer().vocabulary != job.tokenizer.vocabulary:
+        raise UnglossError(
+            f"Training cannot start from {folder.path}. Give a model that `ungloss train` made of the same corpus, "
+            "with the same [text], [network] and [ensemble] settings."
+        )
+    return weights
 
 
 class MemberRun:

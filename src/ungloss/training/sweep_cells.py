@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from ungloss.config import PATH_SETTINGS, Settings
+from ungloss.config import MODEL_SETTINGS, PATH_SETTINGS, Settings
 from ungloss.corpus.options import ReadOptions
 from ungloss.corpus.reader import read_corpus
 from ungloss.corpus.records import SPLITS
@@ -138,7 +138,7 @@ def _split_digests(corpus: Path, read: bytes) -> dict[str, str]:
 def _settings_identity(requested: Flat) -> Flat:
     settings = flat_settings(with_values(Settings(), requested))
     for key in PATH_SETTINGS:
-        if settings[key] and key == "augmentation.teacher":
+        if settings[key] and key in MODEL_SETTINGS:
             settings[key] = find_model(settings[key]).manifest.checksums
         elif settings[key]:
             file = Path(settings[key])
