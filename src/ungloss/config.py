@@ -48,6 +48,7 @@ class NetworkSettings(Section, frozen=True):
     dropout: Share | None = None
     initialisation: Literal["scaled", "glorot"] = "scaled"
     start_from: str = ""
+    start_share: Share = 0.0
     source_vectors: str = ""
     target_vectors: str = ""
 

@@ -217,5 +217,7 @@ def test_a_teacher_of_other_glosses_is_refused(toy, tmp_path):
 
 def test_a_run_can_start_from_a_model_of_the_same_network(toy, toy_model, tmp_path):
     assert toy.train(tmp_path / "on", steps=2, learning_rate=1e-6, start_from=str(toy_model)).dev["bleu4"] > 85
+    spoiled = {"learning_rate": 1.0, "start_from": str(toy_model), "start_share": 0.9999}
+    assert toy.train(tmp_path / "mostly earlier", **spoiled).dev["bleu4"] > 85
     with pytest.raises(ungloss.UnglossError, match="cannot start from"):
         toy.train(tmp_path / "other", width=16, start_from=str(toy_model))

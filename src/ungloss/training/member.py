@@ -110,8 +110,12 @@ class MemberRun:
                 if self.finished or time.monotonic() - saved >= SECONDS_BETWEEN_CHECKPOINTS:
                     self._save()
                     saved = time.monotonic()
-        set_weights(self.learner.average, self.best, "best.")
-        return self.learner.average.cpu()
+        network, settings = self.learner.average.cpu(), self.job.settings.network
+        set_weights(network, self.best, "best.")
+        if settings.start_from and settings.start_share:
+            own, earlier = weights_of(network), _earlier_weights(self.job, self.member, network)
+            set_weights(network, {name: own[name].lerp(earlier[name], settings.start_share) for name in own})
+        return network
 
     def _validate(self, label: str) -> None:
         position, network = self.learner.position, self.learner.current()
