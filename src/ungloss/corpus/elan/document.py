@@ -99,11 +99,12 @@ def _slot_times(path: Path, root: Any) -> dict[str, float | None]:
 
 
 def _place_aligned(tiers: dict[Any, Tier], times: dict[str, float | None]) -> list[Annotation]:
-    placed = []
+    placed, has_unaligned = [], None in times.values()
     # Parents first, since a subdivision may start at a slot that only its parent's tier can time.
     for element in _parents_first(tiers):
         tier = tiers[element]
-        _time_unaligned_slots(dict(map(_slots, element.iter("ALIGNABLE_ANNOTATION"))), times)
+        if has_unaligned:
+            _time_unaligned_slots(dict(map(_slots, element.iter("ALIGNABLE_ANNOTATION"))), times)
         for item in element.iter("ALIGNABLE_ANNOTATION"):
             start, end = map(times.get, _slots(item))
             if start is None or end is None or end < start:
