@@ -32,7 +32,8 @@ def main():
 
     from ungloss import read_corpus
     from ungloss.config import Settings
-    from ungloss.training.run import plan_job
+    from ungloss.training.job import Job
+    from ungloss.training.run import plan_run
     from ungloss.training.settings import parse_assignments, requested_values, with_values
 
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
@@ -45,12 +46,12 @@ def main():
 
     values = parse_assignments(args.set) | {"threads": args.threads, "device": "cpu"}
     settings, corpus = with_values(Settings(), requested_values("yin2020", None, values)), read_corpus(args.corpus)
-    job = plan_job(corpus, settings, {}, None)
+    job = Job(plan_run(corpus, settings, {}, None), corpus)
     peer = run_peer(args.peer_python, job, args.steps)
     results = [peer, time_ungloss(job, args.steps)]
     if job.settings.training.precision != "float32":
         exact = with_values(settings, {"training.precision": "float32"})
-        results.append(time_ungloss(plan_job(corpus, exact, {}, None), args.steps))
+        results.append(time_ungloss(Job(plan_run(corpus, exact, {}, None), corpus), args.steps))
     if len({result["tokens"] for result in results}) > 1:
         sys.exit(f"The two sides did not train on the same tokens: {results}")
 
@@ -88,14 +89,16 @@ def run_peer(python, job, steps):
     from ungloss.text.tokenizer import SPECIALS
     from ungloss.training.member import new_learner
 
-    batches = new_learner(job, job.members[0]).epochs.batches(0)
+    batches = new_learner(job, job.members[0]).lessons.batches(0)
     if not 0 < (wanted := steps * job.settings.training.accumulation) <= len(batches):
         sys.exit("--steps must be at least 1, and fit in one epoch.")
     with tempfile.TemporaryDirectory() as folder:
         for side, pieces in (("src", job.plan.vocabulary.source), ("tgt", job.plan.vocabulary.target)):
             Path(folder, side).write_text("".join(f"w{n}\t1\n" for n in range(len(SPECIALS), len(pieces))))
         Path(folder, "config.json").write_text(json.dumps(peer_config(job.settings, steps)))
-        Path(folder, "batches.json").write_text(json.dumps(batches[:wanted]))
+        Path(folder, "batches.json").write_text(
+            json.dumps([[pair[:2] for pair in batch] for batch in batches[:wanted]])
+        )
         command = [Path(python).absolute(), Path(__file__).resolve(), AS_PEER, str(job.settings.training.threads)]
         peer = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     if peer.returncode:

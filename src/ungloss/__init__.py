@@ -17,11 +17,13 @@ _HOMES = {
     "compare": "metrics.significance",
     "convert": "corpus.convert",
     "evaluate": "analysis.evaluate",
+    "export": "training.exporting.api",
     "fetch": "corpus.fetch",
     "load": "inference.loading",
     "models": "inference.loading",
     "read_corpus": "corpus.reader",
     "score": "metrics.scoring",
+    "serve": "server.api",
     "sweep": "training.sweep",
     "train": "training.api",
     "translate_file": "inference.documents",
@@ -42,7 +44,9 @@ if TYPE_CHECKING:
     from ungloss.inference.translator import Translator as Translator
     from ungloss.metrics.scoring import score as score
     from ungloss.metrics.significance import compare as compare
+    from ungloss.server.api import serve as serve
     from ungloss.training.api import train as train
+    from ungloss.training.exporting.api import export as export
     from ungloss.training.sweep import sweep as sweep
 else:
     __all__ = ["UnglossError", *_HOMES]

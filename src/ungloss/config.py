@@ -16,7 +16,7 @@ MAX_TOKENS = 1000  # In one line of glosses or of text.
 
 
 # Settings that name a file or a model. A finished model keeps only the name, without the folder.
-MODEL_SETTINGS = ("network.start_from", "augmentation.teacher")
+MODEL_SETTINGS = ("network.init_from", "augmentation.teacher")
 PATH_SETTINGS = ("network.source_vectors", "network.target_vectors", "augmentation.thesaurus", *MODEL_SETTINGS)
 
 
@@ -31,10 +31,11 @@ class TextSettings(Section, frozen=True):
     vocabulary_size: Count | None = None
     min_count: Count = 1
     lowercase: bool = False
+    language: str = ""
 
 
 class NetworkSettings(Section, frozen=True):
-    architecture: Literal["transformer", "gru"] = "transformer"
+    architecture: Literal["transformer", "gru", "pretrained"] = "transformer"
     width: Annotated[int, Meta(ge=8, le=4096, multiple_of=2)] | None = None
     feed_forward: Annotated[int, Meta(ge=8, le=16384)] | None = None
     heads: Count = 4
@@ -47,8 +48,8 @@ class NetworkSettings(Section, frozen=True):
     copy: bool | None = None
     dropout: Share | None = None
     initialisation: Literal["scaled", "glorot"] = "scaled"
-    start_from: str = ""
-    start_share: Share = 0.0
+    init_from: str = ""
+    lora_rank: Annotated[int, Meta(ge=0, le=1024)] | None = None
     source_vectors: str = ""
     target_vectors: str = ""
 
@@ -84,6 +85,7 @@ class AugmentationSettings(Section, frozen=True):
     teacher: str = ""
     teacher_sentences: Count = 40000
     teacher_share: Amount = 1.0
+    advice: Annotated[float, Meta(ge=0, le=1)] = 0.7
     methods: tuple[Literal["synonyms", "insertion", "swap", "deletion", "join"], ...] = ()
     copies: Annotated[int, Meta(ge=1, le=100)] = 4
     share: Share = 0.1

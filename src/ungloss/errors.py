@@ -2,7 +2,15 @@
 
 from importlib.util import find_spec
 
-_EXTRA_MODULES = {"train": ("torch", "onnx", "safetensors", "filelock", "matplotlib")}
+_TRAINING = ("torch", "onnx", "safetensors", "filelock", "matplotlib")
+_EXTRA_MODULES = {
+    "train": _TRAINING,
+    "pretrained": (*_TRAINING, "transformers", "peft"),
+    "video": ("av", "pose_format", "mediapipe"),
+    "serve": ("fastapi", "uvicorn"),
+    "export": (*_TRAINING, "ctranslate2"),
+    "litert": (*_TRAINING, "litert_torch", "ai_edge_litert"),
+}
 
 
 class UnglossError(ValueError):
@@ -17,8 +25,9 @@ class LineError(UnglossError):
         self.index, self.reason = index, reason
 
 
-def require_extra(extra: str) -> None:
-    missing = [module for module in _EXTRA_MODULES[extra] if find_spec(module) is None]
+def require_extra(extra: str, *modules: str) -> None:
+    """`modules` are the ones that are needed, if not all of the extra's."""
+    missing = [module for module in modules or _EXTRA_MODULES[extra] if find_spec(module) is None]
     if missing:
         raise UnglossError(
             f"This needs the '{extra}' extra ({', '.join(missing)} not installed). "

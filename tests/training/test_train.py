@@ -7,9 +7,10 @@ import sys
 import time
 
 import pytest
+from safetensors.numpy import load_file
 
 import ungloss
-from ungloss.training import member
+from ungloss.training import course
 from ungloss.training.loop import Learner
 from ungloss.training.workspace import Workspace
 
@@ -65,7 +66,7 @@ def test_a_resumed_run_equals_an_unbroken_one(toy, tmp_path, monkeypatch, stop_a
             raise KeyboardInterrupt
         return step(learner)
 
-    monkeypatch.setattr(member, "SECONDS_BETWEEN_CHECKPOINTS", 0)
+    monkeypatch.setattr(course, "SECONDS_BETWEEN_CHECKPOINTS", 0)
     monkeypatch.setattr(Learner, "step", interrupted)
     with pytest.raises(KeyboardInterrupt):
         toy.train(tmp_path / "broken", **settings)
@@ -80,7 +81,7 @@ def test_a_resumed_run_equals_an_unbroken_one(toy, tmp_path, monkeypatch, stop_a
 
 
 def test_a_killed_run_leaves_no_model_and_resumes(toy, toy_model, tmp_path):
-    script = "from ungloss.training import member; member.SECONDS_BETWEEN_CHECKPOINTS = 0; import ungloss.__main__"
+    script = "from ungloss.training import course; course.SECONDS_BETWEEN_CHECKPOINTS = 0; import ungloss.__main__"
     arguments = ["train", toy.folder, "-o", tmp_path / "model", *toy.flags, "--set", "steps=200"]
     with subprocess.Popen([sys.executable, "-c", script, *arguments]) as process:
         while process.poll() is None and not (tmp_path / "model.training" / "forward-1.safetensors").exists():
@@ -215,9 +216,15 @@ def test_a_teacher_of_other_glosses_is_refused(toy, tmp_path):
         toy.train(tmp_path / "model", teacher="dgs-weather", teacher_sentences=10)
 
 
-def test_a_run_can_start_from_a_model_of_the_same_network(toy, toy_model, tmp_path):
-    assert toy.train(tmp_path / "on", steps=2, learning_rate=1e-6, start_from=str(toy_model)).dev["bleu4"] > 85
-    spoiled = {"learning_rate": 1.0, "start_from": str(toy_model), "start_share": 0.9999}
-    assert toy.train(tmp_path / "mostly earlier", **spoiled).dev["bleu4"] > 85
-    with pytest.raises(ungloss.UnglossError, match="cannot start from"):
-        toy.train(tmp_path / "other", width=16, start_from=str(toy_model))
+def test_two_processes_under_torchrun_train_the_model_that_one_does(toy, tmp_path):
+    exact = {"steps": 10, "dropout": 0, "gloss_dropout": 0, "text_dropout": 0, "precision": "float32"}
+    alone = toy.train(tmp_path / "one", **exact).folder
+    flags = [part for key, value in exact.items() for part in ("--set", f"{key}={value}")]
+    torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2", "--local-addr", "127.0.0.1"]
+    torchrun += ["--rdzv-backend", "c10d", "--rdzv-endpoint", "127.0.0.1:0"]
+    command = [*torchrun, "-m", "ungloss", "train", toy.folder, "-o", tmp_path / "two", *toy.flags, *flags]
+    shown = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert shown.stdout.count("Wrote") == 1 and shown.stderr.count("training pairs") == 1
+    one, two = (load_file(folder / "forward-1.safetensors") for folder in (alone, tmp_path / "two"))
+    # A key's bias has no effect, so Adam moves it by rounding errors alone.
+    assert max(float(abs(one[name] - two[name]).max()) for name in one if "key.bias" not in name) < 1e-3

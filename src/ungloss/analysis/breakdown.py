@@ -112,5 +112,4 @@ def _means(pairs: Table) -> dict[str, float]:
 def _ranks(values: Table) -> Table:
     """Equal values share the mean of their ranks."""
     _, groups, counts = np.unique(values, return_inverse=True, return_counts=True)
-    ranks: Table = (np.cumsum(counts) - (counts - 1) / 2)[groups]
-    return ranks
+    return np.asarray((np.cumsum(counts) - (counts - 1) / 2)[groups], np.float64)

@@ -20,6 +20,10 @@ _COMMANDS = {
     "convert": "write any corpus as one table",
     "fetch": "download a public corpus",
     "models": "list the bundled models, or show one model's card or glosses",
+    "pose": "extract keypoints from a video",
+    "recognize": "turn video or keypoints into timed glosses",
+    "export": "write a model for ONNX Runtime, CTranslate2 or LiteRT",
+    "serve": "serve models over HTTP, with a page to try them on",
 }
 
 

@@ -1,5 +1,6 @@
 import argparse
 import json
+import os
 import shlex
 
 from ungloss.cli.corpus_options import add_corpus_options, corpus_options
@@ -17,6 +18,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--seed", type=int, metavar="N", help="default: 1")
     parser.add_argument("--max-minutes", type=float, metavar="N", help="shorten the schedule to end in this time")
+    parser.add_argument(
+        "--init-from", metavar="MODEL", help="an Ungloss model to go on from, or a Hugging Face model to fine-tune"
+    )
     parser.add_argument("--resume", action="store_true", help="go on with a run that was stopped")
     parser.add_argument("--overwrite", action="store_true", help="replace a model or an unfinished run at MODEL")
     parser.add_argument("--json", action="store_true", help="give the result as one JSON document")
@@ -32,10 +36,13 @@ def run(args: argparse.Namespace) -> None:
         settings=parse_assignments(args.set),
         seed=args.seed,
         max_minutes=args.max_minutes,
+        init_from=args.init_from,
         resume=args.resume,
         overwrite=args.overwrite,
         **corpus_options(args),
     )
+    if os.environ.get("RANK", "0") != "0":  # Under torchrun, one process speaks for all.
+        return
     if args.json:
         print(json.dumps({"model": str(result.folder), "steps": result.steps, "dev": result.dev}))
         return

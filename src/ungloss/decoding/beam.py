@@ -1,11 +1,11 @@
 """Beam search and forced scoring. Each sentence's result depends on that sentence alone."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ungloss.decoding.interface import Decoder, Floats, Ints
+from ungloss.decoding.interface import Decoder, Floats, Ints, Step
 from ungloss.text.tokenizer import BOS, EOS, PAD, UNK
 
 
@@ -38,7 +38,7 @@ def beam_search(
         unknown = totals[:, UNK].copy() if allow_unknown else -np.inf
         totals[:, : EOS + 1] = -np.inf
         totals[:, UNK] = unknown
-        choices, scores = _take_best(totals.reshape(size, -1), beam)
+        choices, scores = take_best(totals.reshape(size, -1), beam)
         if length >= shortest_limit:
             scores[max_lengths[sentences] <= length] = -np.inf
         rows, tokens = np.divmod(choices, totals.shape[1])
@@ -65,7 +65,7 @@ def beam_search(
     return finished
 
 
-def _take_best(candidates: Floats, count: int) -> tuple[Ints, Floats]:
+def take_best(candidates: Floats, count: int) -> tuple[Ints, Floats]:
     """The places and values of each row's best, in order. For a few, repeated argmax far outruns a partial sort."""
     every_row = np.arange(len(candidates))
     places = np.empty((len(candidates), count), np.int64)
@@ -77,25 +77,33 @@ def _take_best(candidates: Floats, count: int) -> tuple[Ints, Floats]:
     return places, values
 
 
-def force(
+def follow(
     decoder: Decoder, sources: Any, targets: Sequence[Sequence[int]], attention: bool = False
-) -> tuple[list[float], list[list[int]]]:
-    """The log-probability of each target, which ends in EOS, and on request each token's most attended source token."""
+) -> Iterator[tuple[Ints, Ints, Step]]:
+    """For each place in turn: the targets that reach it, their tokens there, and the step that scores those."""
     lengths = np.array([len(target) for target in targets])
     padded = np.full((len(targets), lengths.max()), PAD)
     for row, target in zip(padded, targets, strict=True):
         row[: len(target)] = target
-    totals = np.zeros(len(targets), np.float32)
-    attended = np.zeros_like(padded)
     active, previous = np.arange(len(targets)), np.full(len(targets), BOS)
     state = decoder.start(sources)
     for place in range(padded.shape[1]):
         going = (lengths[active] > place).nonzero()[0]
         if len(going) < len(active):
             active, previous, state = active[going], previous[going], decoder.select(state, going[:, None])
-        scores, weights, state = decoder.step(state, previous, attention)
-        previous = padded[active, place]
-        totals[active] += scores[np.arange(len(active)), previous]
-        if weights is not None:
-            attended[active, place] = weights.argmax(1)
-    return totals.tolist(), [row[:length].tolist() for row, length in zip(attended, lengths, strict=True)]
+        step = decoder.step(state, previous, attention)
+        state, previous = step.state, padded[active, place]
+        yield active, previous, step
+
+
+def force(
+    decoder: Decoder, sources: Any, targets: Sequence[Sequence[int]], attention: bool = False
+) -> tuple[list[float], list[list[int]]]:
+    """The log-probability of each target, which ends in EOS, and on request each token's most attended source token."""
+    totals = np.zeros(len(targets), np.float32)
+    attended = np.zeros((len(targets), max(map(len, targets))), np.int64)
+    for place, (active, tokens, step) in enumerate(follow(decoder, sources, targets, attention)):
+        totals[active] += step.scores[np.arange(len(active)), tokens]
+        if step.attention is not None:
+            attended[active, place] = step.attention.argmax(1)
+    return totals.tolist(), [row[: len(target)].tolist() for row, target in zip(attended, targets, strict=True)]

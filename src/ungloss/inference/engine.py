@@ -18,7 +18,7 @@ Tokens = Sequence[int]
 Sentence = Sequence[Tokens]  # Its tokens for each reader.
 
 _PAD_TO = 8
-_ROWS_IN_BATCH = 192  # Sentences × beam. Beyond this, a step's arrays outgrow the processor's cache.
+ROWS_IN_BATCH = 192  # Sentences × beam. Beyond this, a step's arrays outgrow the processor's cache.
 _SOURCE_TOKENS_IN_BATCH = 2048
 _SPARE_LENGTH = 10
 
@@ -43,7 +43,7 @@ class Engine:
             limits = [int(len(sentences[place][0]) * self.lengths.ratio) + _SPARE_LENGTH for place in places]
             return beam_search(self.decoder, sources, np.minimum(limits, MAX_TOKENS), beam, allow_unknown)
 
-        return self._in_batches(sentences, batch_size or max(_ROWS_IN_BATCH // beam, 1), run)
+        return self.in_batches(sentences, batch_size or max(ROWS_IN_BATCH // beam, 1), run)
 
     def force(
         self, sentences: Sequence[Sentence], targets: Sequence[Tokens], attention: bool = False
@@ -53,9 +53,9 @@ class Engine:
                 zip(*force(self.decoder, sources, [targets[place] for place in places], attention), strict=True)
             )
 
-        return self._in_batches(sentences, _ROWS_IN_BATCH, run)
+        return self.in_batches(sentences, ROWS_IN_BATCH, run)
 
-    def _in_batches(
+    def in_batches(
         self, sentences: Sequence[Sentence], size: int, run: Callable[[list[Ints], list[int]], list[T]]
     ) -> list[T]:
         # A sentence's padding follows from its own length, so its sums round alike in every batch.

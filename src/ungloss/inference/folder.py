@@ -2,7 +2,7 @@
 
 import hashlib
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 
@@ -11,6 +11,9 @@ from ungloss.errors import UnglossError
 from ungloss.inference.confidence import Calibration
 from ungloss.text.cleanup import Cleanup
 from ungloss.text.tokenizer import Tokenizer, Vocabulary
+
+T = TypeVar("T")
+Kind = Literal["translator", "recognizer"]
 
 FORMAT_VERSION = 1
 MANIFEST = "model.json"
@@ -52,6 +55,7 @@ class Manifest(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     read_options: dict[str, Any]
     results: dict[str, Any]
     checksums: dict[str, str]
+    kind: Literal["translator"] = "translator"
 
     def __post_init__(self) -> None:
         if self.members[0].direction != "forward":
@@ -62,22 +66,34 @@ class _Version(msgspec.Struct):
     format_version: int
 
 
+class Summary(msgspec.Struct, frozen=True):
+    """What the manifest of every kind of model has."""
+
+    settings: Settings
+    results: dict[str, Any]
+    checksums: dict[str, str]
+    kind: Kind = "translator"
+
+
 def checksum(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-class ModelFolder:
+class Folder:
+    """The folder of a translator or of a recogniser."""
+
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.path, self._manifest = path, (path / MANIFEST).read_bytes()
+        if (version := self.manifest_as(_Version).format_version) > FORMAT_VERSION:
+            raise UnglossError(
+                f"{path / MANIFEST} has format version {version}, and this Ungloss reads up to {FORMAT_VERSION}. "
+                "Upgrade Ungloss."
+            )
+        self.summary = self.manifest_as(Summary)
+
+    def manifest_as(self, schema: type[T]) -> T:
         try:
-            content = (path / MANIFEST).read_bytes()
-            version = msgspec.json.decode(content, type=_Version).format_version
-            if version > FORMAT_VERSION:
-                raise UnglossError(
-                    f"{path / MANIFEST} has format version {version}, and this Ungloss reads up to {FORMAT_VERSION}. "
-                    "Upgrade Ungloss."
-                )
-            self.manifest = msgspec.json.decode(content, type=Manifest)
+            return msgspec.json.decode(self._manifest, type=schema)
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
             raise self.damaged(MANIFEST, str(error)) from error
 
@@ -90,15 +106,28 @@ class ModelFolder:
         if not (self.path / name).is_file():
             raise self.damaged(name, "it is missing")
         content = (self.path / name).read_bytes()
-        if checksum(content) != self.manifest.checksums.get(name):
+        if checksum(content) != self.summary.checksums.get(name):
             raise self.damaged(name, "it does not match its checksum")
         return content
-
-    def tokenizer(self) -> Tokenizer:
-        subwords = self.read(SUBWORDS) if self.manifest.settings.text.units == "subwords" else None
-        return Tokenizer(self.manifest.cleanup, msgspec.json.decode(self.read(VOCABULARY), type=Vocabulary), subwords)
 
     def card(self) -> str:
         if not (self.path / CARD).is_file():
             raise self.damaged(CARD, "it is missing")
         return (self.path / CARD).read_text(encoding="utf-8")  # It has no checksum, so that its owner can edit it.
+
+
+class ModelFolder(Folder):
+    """A translator's folder."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        if self.summary.kind != "translator":
+            raise UnglossError(
+                f"{path} is a recogniser, which turns video into glosses, and a translator is needed here. "
+                "Give it to `ungloss recognize -m`, to --recognizer, or to ungloss.load_recognizer."
+            )
+        self.manifest = self.manifest_as(Manifest)
+
+    def tokenizer(self) -> Tokenizer:
+        subwords = self.read(SUBWORDS) if self.manifest.settings.text.units == "subwords" else None
+        return Tokenizer(self.manifest.cleanup, msgspec.json.decode(self.read(VOCABULARY), type=Vocabulary), subwords)

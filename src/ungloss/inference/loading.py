@@ -13,7 +13,7 @@ from ungloss.errors import UnglossError
 from ungloss.files import StrPath
 from ungloss.inference.confidence import Neighbours
 from ungloss.inference.engine import Engine, Reader
-from ungloss.inference.folder import LEXICON, MANIFEST, NEIGHBOURS, ModelFolder
+from ungloss.inference.folder import LEXICON, MANIFEST, NEIGHBOURS, Folder, ModelFolder
 from ungloss.inference.sessions import OnnxDecoder
 from ungloss.inference.translator import Translator, check_counts
 from ungloss.text.lexicon import Lexicon
@@ -56,14 +56,14 @@ def load(model: StrPath | Sequence[StrPath], threads: int | None = None, beam: i
 
 def models(model: StrPath | None = None) -> list[ModelInfo]:
     """The bundled models, or only the one that is named."""
-    folders = [find_model(name) for name in (bundled_names() if model is None else [model])]
+    folders = [Folder(model_path(name)) for name in (bundled_names() if model is None else [model])]
     return [
         ModelInfo(
             folder.path.resolve().name,
             sum(file.stat().st_size for file in folder.path.iterdir()) / 1e6,
             folder.card(),
-            folder.manifest.settings,
-            folder.manifest.results,
+            folder.summary.settings,
+            folder.summary.results,
         )
         for folder in folders
     ]
@@ -74,11 +74,15 @@ def available_cores() -> int:
 
 
 def find_model(model: StrPath) -> ModelFolder:
+    return ModelFolder(model_path(model))
+
+
+def model_path(model: StrPath) -> Path:
     """A bare name means the bundled model, wherever the command is run; ./NAME means the folder."""
     if isinstance(model, str) and model in bundled_names():
-        return ModelFolder(BUNDLED / model)
+        return BUNDLED / model
     if (Path(model) / MANIFEST).is_file():
-        return ModelFolder(Path(model))
+        return Path(model)
     cause = f"{model} is not a model: it has no {MANIFEST}" if Path(model).exists() else f"There is no model {model}"
     raise UnglossError(f"{cause}. Give a folder that `ungloss train` wrote, or one of: {', '.join(bundled_names())}.")
 

@@ -125,7 +125,7 @@ class Translator:
             raise UnglossError("Give a list of lines and a list of texts, even for one sentence.")
         if len(lines) != len(texts):
             raise UnglossError(f"There are {len(lines)} lines of glosses and {len(texts)} texts. Give one for each.")
-        sentences = [self._tokens(index, line)[1] for index, line in enumerate(lines)]
+        sentences = [self.read_line(index, line)[1] for index, line in enumerate(lines)]
         targets = [self.tokenizer.encode_text(text) for text in texts]
         possible = [n for n, target in enumerate(targets) if UNK not in target and 1 < len(target) <= MAX_TOKENS]
         forced = self.engine.force([sentences[n] for n in possible], [targets[n] for n in possible])
@@ -136,7 +136,7 @@ class Translator:
 
     def tokenize(self, line: str) -> list[str]:
         """The tokens that the network reads for a line of glosses."""
-        return [self.tokenizer.vocabulary.source[token] for token in self._tokens(0, line)[0].ids]
+        return [self.tokenizer.vocabulary.source[token] for token in self.read_line(0, line)[0].ids]
 
     def nearest_glosses(self, gloss: str, count: int = 3) -> list[str]:
         """The known glosses that are spelled most like this one."""
@@ -157,7 +157,7 @@ class Translator:
     def candidates(self, lines: Sequence[str], beam: int, batch_size: int | None = None) -> list[Candidates]:
         found, searched, sentences = [], [], []
         for index, line in enumerate(lines):
-            source, tokens = self._tokens(index, line)
+            source, tokens = self.read_line(index, line)
             found.append(Candidates(source, self.tokenizer))
             if has_known_sign(source):
                 searched.append(found[-1])
@@ -194,7 +194,7 @@ class Translator:
         """What confidence is computed from."""
         return signs(candidates.source, candidates.hypotheses[place], self.neighbours, self.lexicon)
 
-    def _tokens(self, index: int, line: str) -> tuple[Source, Sentence]:
+    def read_line(self, index: int, line: str) -> tuple[Source, Sentence]:
         """A line as the first network reads it, and its tokens for each network."""
         if not isinstance(line, str):
             raise LineError(index, f"glosses must be given as a string, not as {type(line).__name__}.")

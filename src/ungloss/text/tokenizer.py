@@ -61,6 +61,11 @@ class Tokenizer:
         unknown = [typed for gloss, typed in pairs if gloss not in self.known]
         return Source(glosses, [typed for _, typed in pairs], pieces, ids, unknown)
 
+    def gloss_places(self, source: Source) -> list[int | None]:
+        """For each of a line's tokens, the place of the gloss that it is part of."""
+        sizes = (len(self.encode_glosses(gloss).pieces) for gloss in source.typed)
+        return [*(place for place, size in enumerate(sizes) for _ in range(size)), None]
+
     def encode_text(self, text: str) -> list[int]:
         """The text's tokens, and EOS."""
         prepared = prepare_text(text, self.vocabulary.lowercase, subwords=self._splitter is not None)

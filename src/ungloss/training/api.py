@@ -1,7 +1,9 @@
 """`ungloss.train`. Settings and files are checked before PyTorch is imported."""
 
+import os
 import time
 from collections.abc import Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Unpack
@@ -13,7 +15,7 @@ from ungloss.corpus.options import ReadOptions
 from ungloss.corpus.reader import read_corpus
 from ungloss.errors import UnglossError, require_extra
 from ungloss.files import StrPath
-from ungloss.inference.folder import ModelFolder
+from ungloss.inference.folder import Folder
 from ungloss.progress import note
 from ungloss.training.settings import Flat, flat_settings, requested_values, with_values
 
@@ -42,6 +44,7 @@ def train(
     settings: Mapping[str, Any] | None = None,
     seed: int | None = None,
     max_minutes: float | None = None,
+    init_from: StrPath | None = None,
     resume: bool = False,
     overwrite: bool = False,
     **options: Unpack[ReadOptions],
@@ -50,7 +53,10 @@ def train(
     started = time.monotonic()
     if max_minutes is not None and not 0 < max_minutes < 1e7:
         raise UnglossError(f"The time limit must be a positive number of minutes, not {max_minutes}.")
-    requested = requested_values(preset, config, settings) | ({} if seed is None else {"training.seed": seed})
+    flags = {"training.seed": seed, "network.init_from": init_from and os.fspath(init_from)}
+    requested = requested_values(preset, config, settings) | {
+        key: flags[key] for key in flags if flags[key] is not None
+    }
     wanted = with_values(Settings(), requested)
     require_extra("train")
     data = read_corpus(corpus, **options)
@@ -59,39 +65,46 @@ def train(
     if not data.train:
         raise UnglossError(f"{corpus} has no training pairs. Give a corpus with a train split, or one with no splits.")
 
+    from ungloss.training import run as trainer
+    from ungloss.training import team
     from ungloss.training.hardware import hardware_values
-    from ungloss.training.job import Job
-    from ungloss.training.run import corpus_checksum, plan_job, run_job
     from ungloss.training.workspace import Workspace
 
     workspace = Workspace(Path(output))
-    with workspace.claimed():
+
+    def find_plan() -> Any:
+        held.enter_context(workspace.claimed())
         workspace.check_free(resume, overwrite)
         if resume and workspace.is_started:
-            plan = workspace.plan()
+            plan = workspace.plan(trainer.Plan)
             _check_same(requested, wanted, plan.settings, workspace.path, max_minutes is not None)
-            if plan.corpus_checksum != corpus_checksum(data):
+            if plan.corpus_checksum != trainer.corpus_checksum(data):
                 raise UnglossError(
                     f"{corpus} is not the corpus that this run began with. Give that one, or start anew."
                 )
             moved = with_values(plan.settings, {key: requested[key] for key in requested.keys() & _MAY_MOVE})
             hardware_values(moved.training)  # Refuses a GPU that is no longer there.
-            run_job(Job(msgspec.structs.replace(plan, settings=moved), data), workspace)
-        elif resume and workspace.has_model and not overwrite:
-            finished = ModelFolder(workspace.output).manifest.settings
+            return msgspec.structs.replace(plan, settings=moved)
+        if resume and workspace.has_model and not overwrite:
+            finished = Folder(workspace.output).summary.settings
             _check_same(requested, wanted, finished, workspace.output, max_minutes is not None)
             note(f"{output} is finished already: there is nothing to resume.")
-        else:
-            deadline = None if max_minutes is None else started + max_minutes * 60
-            job = plan_job(data, wanted, msgspec.to_builtins(options), deadline)
-            workspace.start(job.plan)
+            return None
+        deadline = None if max_minutes is None else started + max_minutes * 60
+        plan = trainer.plan_run(data, wanted, msgspec.to_builtins(options), deadline)
+        workspace.start(plan)
+        return plan
+
+    with team.joined(), ExitStack() as held:
+        if plan := team.by_leader(find_plan):
             try:
-                run_job(job, workspace)
+                trainer.run(plan, data, workspace)
             except UnglossError:
-                if not workspace.has_checkpoint:  # Nothing to resume, so nothing should stand in the way of a new try.
+                # With nothing to resume, nothing should stand in the way of a new try.
+                if not team.rank() and not workspace.has_checkpoint:
                     workspace.remove()
                 raise
-    results = ModelFolder(workspace.output).manifest.results
+        results = team.by_leader(lambda: Folder(workspace.output).summary.results)
     return TrainingResult(Path(output), results["steps"], results["dev"], results["example"])
 
 

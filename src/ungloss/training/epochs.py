@@ -4,11 +4,15 @@ import random
 from collections.abc import Sequence
 
 import numpy as np
+import torch
+from torch import Tensor, nn
 
 from ungloss.config import chosen
+from ungloss.decoding.interface import Ints
 from ungloss.text.tokenizer import EOS, SPECIALS, UNK
-from ungloss.training.batches import Batch, Pair, collate, group
+from ungloss.training.batches import Advice, Pair, collate, group
 from ungloss.training.job import Job
+from ungloss.training.loss import training_loss
 
 
 class Epochs:
@@ -24,7 +28,7 @@ class Epochs:
         if job.settings.network.copy:
             pairs = [self._disguise(pair, chance) for pair in pairs]
         if self.reverse:
-            pairs = [Pair(target, source) for source, target in pairs]
+            pairs = [pair.reversed() for pair in pairs]
         chance.shuffle(pairs)
         batches = list(group(pairs, chosen(job.settings.training.batch_tokens)))
         chance.shuffle(batches)
@@ -38,10 +42,29 @@ class Epochs:
             for token in sorted({*pair.source} & {*pair.target})
             if token > EOS and chance.random() < self.rates.copy_dropout
         }
-        return Pair(*([swaps.get(token, token) for token in side] for side in pair)) if swaps else pair
+        source, target = ([swaps.get(token, token) for token in side] for side in (pair.source, pair.target))
+        return Pair(source, target) if swaps else pair
 
-    def noisy(self, pairs: Sequence[Pair], chance: np.random.Generator) -> Batch:
+    def size(self, pairs: list[Pair]) -> int:
+        return sum(len(pair.target) for pair in pairs)
+
+    def loss(self, network: nn.Module, pairs: list[Pair], chance: np.random.Generator, device: torch.device) -> Tensor:
         source, previous, target = collate(pairs)
         for tokens, rate in ((source, self.rates.gloss_dropout), (previous, self.rates.text_dropout)):
             tokens[(chance.random(tokens.shape) < chosen(rate)) & (tokens > EOS)] = UNK
-        return Batch(source, previous, target)
+        arrays = source, previous, *self._wanted(pairs, target)
+        return training_loss(network, self.job.settings.training, *(torch.from_numpy(a).to(device) for a in arrays))
+
+    def _wanted(self, pairs: Sequence[Pair], target: Ints) -> Advice:
+        """At each place, the text's own token and then the teacher's choices, with the share that each should get."""
+        choices = 1 + max(pair.advice.tokens.shape[1] if pair.advice else 0 for pair in pairs)
+        tokens = target[:, :, None].repeat(choices, axis=2)
+        shares = np.zeros(tokens.shape, np.float32)
+        shares[:, :, 0] = 1
+        for row, pair in enumerate(pairs):
+            if pair.advice:
+                places = slice(len(pair.target))
+                tokens[row, places, 1:] = pair.advice.tokens
+                shares[row, places, 1:] = pair.advice.shares * self.rates.advice
+                shares[row, places, 0] = 1 - self.rates.advice
+        return Advice(tokens.reshape(-1, choices), shares.reshape(-1, choices))

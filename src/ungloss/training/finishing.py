@@ -29,14 +29,14 @@ from ungloss.inference.translator import Translator
 from ungloss.metrics.scoring import score
 from ungloss.nn.int8 import quantise
 from ungloss.nn.network import Network
+from ungloss.nn.weights import weights_of
 from ungloss.progress import note
-from ungloss.training.batches import Pair, collate, group
+from ungloss.training.batches import collate, group
 from ungloss.training.calibration import calibrate
 from ungloss.training.card import write_card
 from ungloss.training.curves import Point, curve_files
-from ungloss.training.export import export_graphs
+from ungloss.training.graphs import export_graphs
 from ungloss.training.job import Job
-from ungloss.training.loop import weights_of
 from ungloss.training.settings import flat_settings, with_values
 from ungloss.training.tuning import END_BIASES, MIN_DEV, safe_search, tune_search
 
@@ -99,7 +99,7 @@ class Int8Model:
         pairs = random.Random(0).sample(job.pairs, min(len(job.pairs), _RANGE_SENTENCES))
         self.networks = {}
         for member, network in zip(job.members, networks, strict=True):
-            own = pairs if member.direction == "forward" else [Pair(target, source) for source, target in pairs]
+            own = pairs if member.direction == "forward" else [pair.reversed() for pair in pairs]
             batches = map(collate, group(own, 2000))
             samples = ((torch.from_numpy(batch.source), torch.from_numpy(batch.previous)) for batch in batches)
             self.networks[member] = quantise(network, samples)

@@ -23,10 +23,11 @@ def hardware_values(settings: TrainingSettings) -> dict[str, object]:
         # oneDNN's own check also accepts plain AVX-512, where bfloat16 is emulated and slower than float32.
         native = torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
         precision = "bfloat16" if native else "float32"
+    neighbours = int(os.environ.get("LOCAL_WORLD_SIZE", "1"))  # The processes that torchrun started on this machine.
     return {
         "training.device": device,
         "training.precision": settings.precision or precision,
-        "training.threads": settings.threads or min(available_cores(), _MOST_THREADS),
+        "training.threads": settings.threads or max(min(available_cores() // neighbours, _MOST_THREADS), 1),
     }
 
 

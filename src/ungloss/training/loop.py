@@ -1,24 +1,39 @@
-"""The training loop of one network. All chance follows from the seed and the step, so resuming changes nothing."""
+"""The updates of one network. All chance follows from the seed and the step, so resuming changes nothing."""
 
 import copy
 import math
-from typing import Any
+from typing import Any, Generic, Protocol, TypeVar
 
 import msgspec
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from ungloss.config import Settings, chosen
 from ungloss.errors import UnglossError
-from ungloss.nn.network import Network
-from ungloss.text.tokenizer import PAD
-from ungloss.training.batches import Batch, Pair
-from ungloss.training.epochs import Epochs
-from ungloss.training.loss import training_loss
+from ungloss.nn.weights import set_weights, trainable, weights_of
+from ungloss.training import team
 from ungloss.training.optimiser import build_optimisers, learning_rate
 
+Net = TypeVar("Net", bound=nn.Module)
+Item = TypeVar("Item")
+
 _STEPS_BETWEEN_AVERAGES = 4
+
+
+class Lessons(Protocol[Item]):
+    """What a network learns from: sentence pairs for a translator, clips for a recogniser."""
+
+    seed: int
+
+    def batches(self, epoch: int) -> list[list[Item]]:
+        """They must follow from the seed and the epoch alone."""
+
+    def size(self, items: list[Item]) -> int:
+        """How many tokens or glosses the loss is a mean over."""
+
+    def loss(self, network: nn.Module, items: list[Item], chance: np.random.Generator, device: torch.device) -> Tensor:
+        """`network` may be a wrapper: call it once, and use nothing else of it."""
 
 
 class Position(msgspec.Struct):
@@ -30,17 +45,19 @@ class Position(msgspec.Struct):
     recent_steps: int = 0
 
 
-class Learner:
-    def __init__(self, network: Network, epochs: Epochs, settings: Settings) -> None:
-        self.settings, self.epochs = settings.training, epochs
+class Learner(Generic[Net]):
+    def __init__(self, network: Net, lessons: Lessons[Any], settings: Settings) -> None:
+        self.settings, self.lessons, self._width = settings.training, lessons, settings.network.width
         self.device = torch.device(chosen(self.settings.device))
         self.network = network.to(self.device).train()
-        self.average = copy.deepcopy(self.network).eval().requires_grad_(False)
+        frozen = {id(weight): weight for weight in network.parameters() if not weight.requires_grad}
+        self.average = copy.deepcopy(self.network, frozen).eval()  # What never changes is held once.
         self.optimisers = build_optimisers(self.network, self.settings)
         self.scaler = torch.amp.GradScaler(self.device.type, enabled=self.settings.precision == "float16")
         self.position = Position()
-        self._weights = list(self.network.parameters())
-        self._batches: list[list[Pair]] = []
+        self._shared = team.shared(self.network)
+        self._weights = trainable(self.network)
+        self._batches: list[list[Any]] = []
 
     @property
     def epochs_done(self) -> float:
@@ -50,24 +67,23 @@ class Learner:
         precision = chosen(self.settings.precision)
         return torch.autocast(self.device.type, getattr(torch, precision), enabled=precision != "float32")
 
-    def on_device(self, batch: Batch) -> list[Tensor]:
-        return [torch.from_numpy(part).to(self.device) for part in batch]
-
     def step(self) -> float:
         """One update. Gives the loss for each target token."""
-        position, settings = self.position, self.settings
-        chance = np.random.default_rng([self.epochs.seed, position.step])
+        position, lessons, rank = self.position, self.lessons, team.rank()
+        chance = np.random.default_rng([lessons.seed, position.step, *([rank] if rank else [])])
         torch.manual_seed(int(chance.integers(2**62)))
-        batches = [self.epochs.noisy(self._next_pairs(), chance) for _ in range(settings.accumulation)]
-        sizes = [int((batch.target != PAD).sum()) for batch in batches]
-        tokens = sum(sizes)
+        batches = [self._next_batch() for _ in range(self.settings.accumulation)]
+        tokens = sum(map(lessons.size, batches))
         loss = 0.0
-        for batch, size in zip(batches, sizes, strict=True):
-            source, previous, target = self.on_device(batch)
+        for batch in batches:
+            # Processes divide each batch, so that their number changes nothing in the recipe.
+            own = batch[rank :: team.size()]
+            weight = lessons.size(own) * team.size() / tokens
             with self.autocast():
-                share = training_loss(self.network, source, previous, target, settings) * (size / tokens)
+                share = lessons.loss(self._shared, own or batch[:1], chance, self.device) * weight
             self.scaler.scale(share).backward()
             loss += share.item()
+        loss = team.mean(loss)
         position.step += 1
         if not math.isfinite(loss):
             raise Diverged(position.step)
@@ -77,12 +93,12 @@ class Learner:
         position.recent_steps += 1
         return loss
 
-    def _next_pairs(self) -> list[Pair]:
+    def _next_batch(self) -> list[Any]:
         position = self.position
-        self._batches = self._batches or self.epochs.batches(position.epoch)
+        self._batches = self._batches or self.lessons.batches(position.epoch)
         if position.batch == len(self._batches):
             position.epoch, position.batch = position.epoch + 1, 0
-            self._batches = self.epochs.batches(position.epoch)
+            self._batches = self.lessons.batches(position.epoch)
         position.batch += 1
         return self._batches[position.batch - 1]
 
@@ -91,7 +107,7 @@ class Learner:
         for optimiser in self.optimisers:
             self.scaler.unscale_(optimiser)
             for group in optimiser.param_groups:
-                group["lr"] = learning_rate(self.settings, self.network.width, step)
+                group["lr"] = learning_rate(self.settings, self._width, step)
         overflowed = False
         if self.settings.clip_norm:
             norm = torch.nn.utils.clip_grad_norm_(self._weights, self.settings.clip_norm, foreach=True)
@@ -106,12 +122,14 @@ class Learner:
             # The average reaches back over about the last tenth of the steps so far.
             share = min(10 * _STEPS_BETWEEN_AVERAGES / step, 1)
             with torch.no_grad():
-                torch._foreach_lerp_(list(self.average.parameters()), list(self._weights), share)
+                torch._foreach_lerp_(trainable(self.average), self._weights, share)
 
-    def current(self) -> Network:
+    def current(self) -> Net:
         """The network to validate and to keep."""
         if not self.settings.average_weights:
-            self.average.load_state_dict(self.network.state_dict())
+            set_weights(self.average, weights_of(self.network))
+        for average, own in zip(self.average.buffers(), self.network.buffers(), strict=True):
+            average.copy_(own)
         return self.average
 
     def state(self) -> tuple[dict[str, Tensor], dict[str, Any]]:
@@ -138,14 +156,3 @@ class Learner:
 class Diverged(UnglossError):
     def __init__(self, step: int) -> None:
         super().__init__(f"The loss stopped being a number at step {step}. Lower training.learning_rate.")
-
-
-def weights_of(network: Network, prefix: str = "") -> dict[str, Tensor]:
-    """A copy of the weights, with tied ones once."""
-    return {prefix + name: weight.detach().to("cpu", copy=True) for name, weight in network.named_parameters()}
-
-
-@torch.no_grad()
-def set_weights(network: Network, weights: dict[str, Tensor], prefix: str = "") -> None:
-    for name, weight in network.named_parameters():
-        weight.copy_(weights[prefix + name])

@@ -4,10 +4,11 @@ from collections import defaultdict
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from ungloss.config import TrainingSettings, chosen
-from ungloss.nn.network import Network
+from ungloss.nn.network import Output
+from ungloss.nn.weights import trainable
 
 # Odd quintics that, in turn, drive singular values towards 1. The first steps of Amsel et al. (2025) are the steepest.
 _POLYNOMIALS = ((8.205, -22.902, 16.461), (4.067, -2.861, 0.518), (3.909, -2.823, 0.525))
@@ -35,10 +36,11 @@ class Muon(torch.optim.Optimizer):
             if not state:
                 state["momentum"] = torch.zeros_like(gradients)
             state["momentum"].lerp_(gradients, 0.05)
-            updates = _orthogonalise(gradients.lerp_(state["momentum"], 0.95).to(self.dtype))
+            # A convolution's kernel counts as a matrix, with a row for each output channel.
+            updates = _orthogonalise(gradients.lerp_(state["momentum"], 0.95).to(self.dtype).flatten(2))
             torch._foreach_mul_(matrices, 1 - group["lr"] * self.weight_decay)
-            size = 0.2 * max(matrices[0].shape) ** 0.5
-            torch._foreach_add_(matrices, updates.float().unbind(), alpha=-group["lr"] * size)
+            size = 0.2 * max(updates.shape[1:]) ** 0.5
+            torch._foreach_add_(matrices, updates.float().view_as(gradients).unbind(), alpha=-group["lr"] * size)
 
 
 def _orthogonalise(matrices: Tensor) -> Tensor:
@@ -52,13 +54,13 @@ def _orthogonalise(matrices: Tensor) -> Tensor:
     return matrices
 
 
-def build_optimisers(network: Network, settings: TrainingSettings) -> list[torch.optim.Optimizer]:
-    tables = {network.source_embedding.weight, network.target_embedding.weight, network.output.weight}
-    weights: list[Tensor] = list(network.parameters())
+def build_optimisers(network: nn.Module, settings: TrainingSettings) -> list[torch.optim.Optimizer]:
+    tables = {part.weight for part in network.modules() if isinstance(part, nn.Embedding | Output)}
+    weights = trainable(network)
     hidden = [
         each
         for each in weights
-        if settings.optimizer == "muon" and each not in tables and min(each.shape) > 1 and each.dim() == 2
+        if settings.optimizer == "muon" and each not in tables and each.dim() > 1 and 1 < len(each) < each.numel()
     ]
     rest = [each for each in weights if not any(each is matrix for matrix in hidden)]
     groups: list[dict[str, Any]] = [
@@ -70,11 +72,11 @@ def build_optimisers(network: Network, settings: TrainingSettings) -> list[torch
     return [adam, Muon(hidden, settings.weight_decay, dtype)] if hidden else [adam]
 
 
-def learning_rate(settings: TrainingSettings, width: int, step: int) -> float:
+def learning_rate(settings: TrainingSettings, width: int | None, step: int) -> float:
     """The rate for an update, counted from 1."""
     rate = chosen(settings.learning_rate)
     if settings.schedule == "noam":
-        return float(rate * width**-0.5 * min(step**-0.5, step * settings.warmup_steps**-1.5))
+        return float(rate * chosen(width) ** -0.5 * min(step**-0.5, step * settings.warmup_steps**-1.5))
     steps = chosen(settings.steps)
     warmup = min(settings.warmup_steps, steps // 5 + 1)
     return rate * min(step / warmup, (steps + 1 - step) / (steps + 1 - warmup))

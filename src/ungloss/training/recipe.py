@@ -50,6 +50,7 @@ def size_training(
         settings,
         {
             "network.width": width,
+            "network.lora_rank": 0,
             "network.feed_forward": round(width * 8 / 3 / 32) * 32 or 32,
             "network.dropout": 0.05 if large else 0.2,
             "augmentation.gloss_dropout": hidden_share,

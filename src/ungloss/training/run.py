@@ -12,17 +12,22 @@ from ungloss.errors import UnglossError
 from ungloss.inference.folder import checksum
 from ungloss.progress import note
 from ungloss.text.building import build_cleanup, build_tokenizer
+from ungloss.training import team
 from ungloss.training.batches import encode_pairs
 from ungloss.training.budget import steps_within
+from ungloss.training.course import VALIDATIONS
 from ungloss.training.distillation import taught_pairs
 from ungloss.training.finishing import model_files
 from ungloss.training.hardware import hardware_values, training_mode
 from ungloss.training.job import Job, augmented, usable_count
-from ungloss.training.member import MemberRun
+from ungloss.training.member import MemberCourse, new_learner
 from ungloss.training.recipe import size_training, size_vocabulary
 from ungloss.training.settings import with_values
 from ungloss.training.tuning import MIN_DEV
-from ungloss.training.workspace import Plan, Workspace
+from ungloss.training.workspace import Plan as Plan
+from ungloss.training.workspace import Workspace
+
+_DEV_PASS_IN_TOKENS = 1.5  # Translating a dev token takes about as long as training on this many.
 
 
 def corpus_checksum(corpus: Corpus) -> str:
@@ -30,7 +35,7 @@ def corpus_checksum(corpus: Corpus) -> str:
     return checksum(msgspec.json.encode(pairs))
 
 
-def plan_job(corpus: Corpus, settings: Settings, read_options: dict[str, Any], deadline: float | None) -> Job:
+def plan_run(corpus: Corpus, settings: Settings, read_options: dict[str, Any], deadline: float | None) -> Plan:
     settings = size_vocabulary(with_values(settings, hardware_values(settings.training)), corpus.train)
     texts = [(example.gloss, example.text) for example in corpus.train]
     cleanup = build_cleanup(texts, [example.gloss for example in corpus.dev], settings.text)
@@ -53,30 +58,33 @@ def plan_job(corpus: Corpus, settings: Settings, read_options: dict[str, Any], d
     plan = Plan(
         settings, tokenizer.cleanup, tokenizer.vocabulary, tokenizer.subwords, read_options, corpus_checksum(corpus)
     )
+    return plan if deadline is None else _shortened(Job(plan, corpus), deadline)
+
+
+def _shortened(job: Job, deadline: float) -> Plan:
+    dev_tokens = len(job.dev_sample(1000)) * sum(len(pair.target) for pair in job.pairs) / len(job.pairs)
+    other_tokens = (VALIDATIONS + 2) * dev_tokens * _DEV_PASS_IN_TOKENS
+    with training_mode(job.settings.training):
+        steps = steps_within(new_learner(job, job.members[0]), deadline, other_tokens, len(job.members))
+    return msgspec.structs.replace(job.plan, settings=with_values(job.settings, {"training.steps": steps}))
+
+
+def run(plan: Plan, corpus: Corpus, workspace: Workspace) -> None:
     job = Job(plan, corpus)
     if len(job.dev) < len(corpus.dev):
         note(f"Left out {counted(len(corpus.dev) - len(job.dev), 'dev pair')}: too long.")
-    if deadline is not None:
-        with training_mode(settings.training):
-            steps = steps_within(job, deadline)
-        note(f"The time allows {steps:,} steps. To repeat this run, give --set training.steps={steps} instead.")
-        job = Job(msgspec.structs.replace(plan, settings=with_values(settings, {"training.steps": steps})), corpus)
-    return job
-
-
-def run_job(job: Job, workspace: Workspace) -> None:
     _describe(job)
     networks, history = [], []
     if job.settings.augmentation.teacher:
-        job.taught_pairs = taught_pairs(job, workspace)
+        job.pairs, job.taught_pairs = team.by_leader(lambda: taught_pairs(job, workspace))
         random.Random(job.settings.training.seed).shuffle(job.taught_pairs)
     with training_mode(job.settings.training):
         for member in job.members:
-            run = MemberRun(job, member, workspace)
-            networks.append(run.train())
-            history += run.history
+            course = MemberCourse(job, member, workspace)
+            networks.append(course.train())
+            history += course.history
         note("Converting to int8, and tuning on dev.")
-        workspace.publish(model_files(job, networks, workspace.output.name, history))
+        team.by_leader(lambda: workspace.publish(model_files(job, networks, workspace.output.name, history)))
 
 
 def _describe(job: Job) -> None:

@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 from filelock import FileLock, Timeout
@@ -16,9 +16,11 @@ from torch import Tensor
 from ungloss.config import Settings
 from ungloss.errors import UnglossError
 from ungloss.files import atomic_path
-from ungloss.inference.folder import FORMAT_VERSION, MANIFEST, ModelFolder
+from ungloss.inference.folder import FORMAT_VERSION, MANIFEST, Folder
 from ungloss.text.cleanup import Cleanup
 from ungloss.text.tokenizer import Vocabulary
+
+AnyPlan = TypeVar("AnyPlan", bound=msgspec.Struct)
 
 _PLAN = "plan.json"
 
@@ -83,14 +85,14 @@ class Workspace:
                 f"{self.output} already holds a model. Choose another name, or replace it with --overwrite."
             )
 
-    def start(self, plan: Plan) -> None:
+    def start(self, plan: msgspec.Struct) -> None:
         self.remove()
         with atomic_path(self.path / _PLAN) as temporary:
             temporary.write_bytes(msgspec.json.encode(plan))
 
-    def plan(self) -> Plan:
+    def plan(self, kind: type[AnyPlan]) -> AnyPlan:
         try:
-            return msgspec.json.decode((self.path / _PLAN).read_bytes(), type=Plan)
+            return msgspec.json.decode((self.path / _PLAN).read_bytes(), type=kind)
         except msgspec.DecodeError as error:
             raise self._damaged(_PLAN, error) from error
 
@@ -130,7 +132,7 @@ class Workspace:
 
     def _old_files(self) -> list[str]:
         try:
-            return list(ModelFolder(self.output).manifest.checksums) if self.has_model else []
+            return list(Folder(self.output).summary.checksums) if self.has_model else []
         except UnglossError:  # A damaged model can be replaced too.
             return []
 
