@@ -8,7 +8,7 @@ import msgspec
 from ungloss.corpus.differences import Difference, find_differences
 from ungloss.corpus.options import ReadOptions
 from ungloss.corpus.reader import assemble, read_parts
-from ungloss.corpus.records import SPLITS, Example, Part
+from ungloss.corpus.records import SMALL_CORPUS, SPLITS, Example, Part
 from ungloss.corpus.slips import find_slips
 from ungloss.corpus.statistics import SideStatistics, count_words, side_statistics
 from ungloss.files import StrPath
@@ -52,6 +52,11 @@ def check(path: StrPath, **options: Unpack[ReadOptions]) -> CorpusReport:
     splits: dict[str, list[Example]] = {name: getattr(corpus, name) for name in SPLITS if getattr(corpus, name)}
     empty = Counter(e.split or "train" for part in parts for e in part.examples if not (e.gloss and e.text))
     train = _Split(corpus.train)
+    if 0 < len(corpus.train) < SMALL_CORPUS:
+        notes.append(
+            f"With under {SMALL_CORPUS:,} training pairs, a translator does better from a pretrained model: give "
+            "`ungloss train` --init-from, for example --init-from google/flan-t5-small for English."
+        )
     return CorpusReport(
         splits={
             name: (train if name == "train" else _Split(examples)).report(train, empty[name])

@@ -9,6 +9,7 @@ from pathlib import Path
 import msgspec
 
 SPLITS = ("train", "dev", "test")
+SMALL_CORPUS = 2000  # With fewer training pairs, fine-tuning a pretrained model does better than starting from nothing.
 
 
 class Example(msgspec.Struct, frozen=True, gc=False):

@@ -17,6 +17,7 @@ from ungloss.errors import UnglossError, require_extra
 from ungloss.files import StrPath
 from ungloss.inference.folder import Folder
 from ungloss.progress import note
+from ungloss.training.origin import inherited_values
 from ungloss.training.settings import Flat, flat_settings, requested_values, with_values
 
 _MAY_MOVE = {*PATH_SETTINGS, "training.device", "training.precision"}  # When a run is resumed.
@@ -91,7 +92,8 @@ def train(
             note(f"{output} is finished already: there is nothing to resume.")
             return None
         deadline = None if max_minutes is None else started + max_minutes * 60
-        plan = trainer.plan_run(data, wanted, msgspec.to_builtins(options), deadline)
+        settings = with_values(Settings(), inherited_values(requested) | requested)
+        plan = trainer.plan_run(data, settings, msgspec.to_builtins(options), deadline)
         workspace.start(plan)
         return plan
 
