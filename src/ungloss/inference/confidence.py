@@ -34,12 +34,19 @@ class Neighbours:
         self.bits = bits
 
     @classmethod
-    def of(cls, sentences: Sequence[Sequence[str]]) -> "Neighbours":
+    def of(cls, sentences: Sequence[Sequence[str]], earlier: bytes = b"") -> "Neighbours":
         hashes = {number for glosses in sentences for number in _hashes(glosses)}
-        bits = bytearray(len(hashes) * _BITS_FOR_EACH_PAIR // 8 + 1)
+        size = len(hashes) * _BITS_FOR_EACH_PAIR // 8 + 1
+        # Repeating an earlier model's bits keeps its pairs, at whichever repeat their hashes now land.
+        bits = bytearray(earlier * -(-size // len(earlier)) if earlier else size)
         for number in hashes:
             bits[(number >> 3) % len(bits)] |= 1 << (number & 7)
         return cls(bytes(bits))
+
+    def has(self, first: str, second: str) -> bool:
+        """An empty gloss is the start or the end of a line."""
+        number = list(_hashes([first, second]))[1]
+        return bool(self.bits[(number >> 3) % len(self.bits)] >> (number & 7) & 1)
 
     def unseen_share(self, glosses: Sequence[str]) -> float:
         bits, size = self.bits, len(self.bits)

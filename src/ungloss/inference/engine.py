@@ -7,7 +7,6 @@ from typing import TypeVar
 
 import numpy as np
 
-from ungloss.config import MAX_TOKENS
 from ungloss.decoding.beam import Hypothesis, beam_search, force
 from ungloss.decoding.interface import Decoder, Ensemble, Ints
 from ungloss.inference.folder import Lengths
@@ -39,9 +38,11 @@ class Engine:
     def search(
         self, sentences: Sequence[Sentence], beam: int, allow_unknown: bool, batch_size: int | None = None
     ) -> list[list[Hypothesis]]:
+        most = min(reader.tokenizer.max_tokens for reader in self.readers)
+
         def run(sources: list[Ints], places: list[int]) -> list[list[Hypothesis]]:
             limits = [int(len(sentences[place][0]) * self.lengths.ratio) + _SPARE_LENGTH for place in places]
-            return beam_search(self.decoder, sources, np.minimum(limits, MAX_TOKENS), beam, allow_unknown)
+            return beam_search(self.decoder, sources, np.minimum(limits, most), beam, allow_unknown)
 
         return self.in_batches(sentences, batch_size or max(ROWS_IN_BATCH // beam, 1), run)
 

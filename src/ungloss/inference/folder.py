@@ -8,9 +8,10 @@ import msgspec
 
 from ungloss.config import Settings
 from ungloss.errors import UnglossError
-from ungloss.inference.confidence import Calibration
+from ungloss.inference.confidence import Calibration, Neighbours
 from ungloss.text.cleanup import Cleanup
-from ungloss.text.tokenizer import Tokenizer, Vocabulary
+from ungloss.text.lexicon import Lexicon
+from ungloss.text.tokenizer import SUBWORDS, Tokenizer, Vocabulary, open_tokenizer
 
 T = TypeVar("T")
 Kind = Literal["translator", "recognizer"]
@@ -19,7 +20,6 @@ FORMAT_VERSION = 1
 MANIFEST = "model.json"
 CARD = "README.md"
 VOCABULARY = "vocabulary.json"
-SUBWORDS = "subwords.model"
 NEIGHBOURS = "neighbours.bin"
 LEXICON = "lexicon.json"
 
@@ -45,6 +45,13 @@ class Member(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return f"{self.name}.safetensors"
 
 
+class Credit(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A model that this one was started from."""
+
+    name: str
+    terms: str
+
+
 class Manifest(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     format_version: int
     settings: Settings
@@ -56,6 +63,7 @@ class Manifest(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     results: dict[str, Any]
     checksums: dict[str, str]
     kind: Literal["translator"] = "translator"
+    bases: tuple[Credit, ...] = ()
 
     def __post_init__(self) -> None:
         if self.members[0].direction != "forward":
@@ -129,5 +137,13 @@ class ModelFolder(Folder):
         self.manifest = self.manifest_as(Manifest)
 
     def tokenizer(self) -> Tokenizer:
-        subwords = self.read(SUBWORDS) if self.manifest.settings.text.units == "subwords" else None
-        return Tokenizer(self.manifest.cleanup, msgspec.json.decode(self.read(VOCABULARY), type=Vocabulary), subwords)
+        vocabulary = msgspec.json.decode(self.read(VOCABULARY), type=Vocabulary)
+        own = [SUBWORDS] if self.manifest.settings.text.units == "subwords" else []
+        names = vocabulary.base.splitters if vocabulary.base else own
+        return open_tokenizer(self.manifest.cleanup, vocabulary, {name: self.read(name) for name in set(names)})
+
+    def neighbours(self) -> Neighbours:
+        return Neighbours(self.read(NEIGHBOURS))
+
+    def lexicon(self) -> Lexicon[int]:
+        return msgspec.json.decode(self.read(LEXICON), type=Lexicon[int])

@@ -11,12 +11,10 @@ import msgspec
 from ungloss.config import Settings
 from ungloss.errors import UnglossError
 from ungloss.files import StrPath
-from ungloss.inference.confidence import Neighbours
 from ungloss.inference.engine import Engine, Reader
-from ungloss.inference.folder import LEXICON, MANIFEST, NEIGHBOURS, Folder, ModelFolder
+from ungloss.inference.folder import MANIFEST, Folder, ModelFolder
 from ungloss.inference.sessions import OnnxDecoder
 from ungloss.inference.translator import Translator, check_counts
-from ungloss.text.lexicon import Lexicon
 
 BUNDLED = Path(__file__).parents[1] / "bundled"
 _MOST_DEFAULT_THREADS = 4  # Beyond this, they mostly wait for each other.
@@ -100,8 +98,8 @@ def _open(folder: ModelFolder, threads: int) -> Translator:
         folder.path.resolve().name,
         Engine(readers["forward"], manifest.lengths, threads),
         manifest.settings.search,
-        Neighbours(folder.read(NEIGHBOURS)),
-        msgspec.json.decode(folder.read(LEXICON), type=Lexicon[int]),
+        folder.neighbours(),
+        folder.lexicon(),
         manifest.calibration,
         Engine(readers["reverse"], manifest.lengths, threads) if readers["reverse"] else None,
         manifest.read_options,

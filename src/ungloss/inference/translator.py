@@ -127,7 +127,8 @@ class Translator:
             raise UnglossError(f"There are {len(lines)} lines of glosses and {len(texts)} texts. Give one for each.")
         sentences = [self.read_line(index, line)[1] for index, line in enumerate(lines)]
         targets = [self.tokenizer.encode_text(text) for text in texts]
-        possible = [n for n, target in enumerate(targets) if UNK not in target and 1 < len(target) <= MAX_TOKENS]
+        most = self.tokenizer.max_tokens
+        possible = [n for n, target in enumerate(targets) if UNK not in target and 1 < len(target) <= most]
         forced = self.engine.force([sentences[n] for n in possible], [targets[n] for n in possible])
         scores = [-math.inf] * len(lines)
         for n, (total, _) in zip(possible, forced, strict=True):
@@ -203,12 +204,12 @@ class Translator:
             line = line.encode(errors="replace").decode("utf-8-sig")
             tokenizers = [reader.tokenizer for reader in self.engine.readers]
             sources = {tokenizer: tokenizer.encode_glosses(line) for tokenizer in set(tokenizers)}
-            if all(len(source.ids) <= MAX_TOKENS for source in sources.values()):
+            if all(len(source.ids) <= tokenizer.max_tokens for tokenizer, source in sources.items()):
                 return sources[tokenizers[0]], [sources[tokenizer].ids for tokenizer in tokenizers]
         raise LineError(
             index,
-            f"it is far longer than a sentence. The limit is {MAX_GLOSSES} glosses and {MAX_TOKENS:,} subwords. "
-            "Put each sentence on a line of its own.",
+            f"it is far longer than a sentence. The limit is {MAX_GLOSSES} glosses and "
+            f"{self.tokenizer.max_tokens:,} subwords. Put each sentence on a line of its own.",
         )
 
     @staticmethod

@@ -4,6 +4,7 @@ import torch
 
 from ungloss.config import NetworkSettings
 from ungloss.decoding.interface import Ints
+from ungloss.errors import require_extra
 from ungloss.inference.cached import Arrays, CachedDecoder
 from ungloss.nn.gru import Recurrent
 from ungloss.nn.network import Network, Tensors
@@ -14,6 +15,11 @@ from ungloss.text.tokenizer import Tokenizer
 def build_network(settings: NetworkSettings, tokenizer: Tokenizer, reverse: bool = False) -> Network:
     """With `reverse`, a network that reads text and writes glosses."""
     sizes = len(tokenizer.vocabulary.source), len(tokenizer.vocabulary.target)
+    if base := tokenizer.vocabulary.base:
+        require_extra("pretrained")
+        from ungloss.nn.pretrained import Pretrained
+
+        return Pretrained.blank(settings, base, sizes[0], sizes[not reverse])
     kind = Transformer if settings.architecture == "transformer" else Recurrent
     network = kind(settings, sizes[reverse], sizes[not reverse], shared=tokenizer.subwords is not None)
     network.initialise()

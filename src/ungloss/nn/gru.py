@@ -5,11 +5,11 @@ from torch import Tensor, nn
 
 from ungloss.config import NetworkSettings, chosen
 from ungloss.nn.layers import Dropout
-from ungloss.nn.network import Network, Tensors
+from ungloss.nn.network import OwnNetwork, Tensors
 from ungloss.text.tokenizer import PAD
 
 
-class Recurrent(Network):
+class Recurrent(OwnNetwork):
     """Attention reads the top layer's output and is not fed back, so training runs each layer over a whole sentence."""
 
     def __init__(self, settings: NetworkSettings, source_size: int, target_size: int, shared: bool) -> None:

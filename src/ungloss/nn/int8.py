@@ -1,7 +1,7 @@
 """Int8 stand-ins for a trained network's matrices.
 
-Each layer's input has one fixed scale, measured beforehand. Scales taken from the batch at hand would make a
-sentence's translation depend on its neighbours.
+Each layer's input has one fixed scale, measured beforehand, or else one for each token. A scale taken from the batch at
+hand would make a sentence's translation depend on its neighbours.
 """
 
 import copy
@@ -11,7 +11,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ungloss.nn.network import Network, Output
+from ungloss.nn.network import Network, Output, OwnNetwork
 
 # Seven bits: without VNNI instructions, x86 sums pairs of products in 16 bits, and full weights would overflow.
 _WEIGHT_LIMIT = 63
@@ -57,6 +57,20 @@ class Int8Linear(nn.Module):
         return apply(values, self.step, self.zero, self.weight, self.scales, self.bias)
 
 
+class RowwiseInt8Linear(Int8Linear):
+    """For pretrained networks, in which a few tokens have values hundreds of times as large as the others'."""
+
+    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
+        super().__init__(weight, torch.zeros(len(weight)), -128 / 127, 1)
+        self.offset = None if bias is None else nn.Buffer(bias.detach())
+
+    def forward(self, values: Tensor) -> Any:
+        rows = values.reshape(-1, int(self.weight.shape[1]))
+        largest = rows.abs().amax(1, keepdim=True) + 1e-8
+        product = super().forward(rows / largest) * largest
+        return (product if self.offset is None else product + self.offset).view(*values.shape[:-1], len(self.scales))
+
+
 class Int8Embedding(nn.Module):
     def __init__(self, weight: Tensor) -> None:
         super().__init__()
@@ -71,19 +85,32 @@ def quantise(network: Network, samples: Iterable[tuple[Tensor, Tensor]]) -> Netw
     """An int8 copy of the network, with input ranges measured on pairs of source and decoder tokens."""
     network = copy.deepcopy(network).cpu().eval()
     layers = {name: layer for name, layer in network.named_modules() if isinstance(layer, nn.Linear | Output)}
-    ranges = dict.fromkeys(layers.values(), (0.0, 0.0))
+    is_own = isinstance(network, OwnNetwork)
+    ranges = _input_ranges(network, list(layers.values()), samples) if is_own else {}
+    for name, layer in layers.items():
+        weight = layer.weight[: network.target_size] if layer is network.output else layer.weight
+        network.set_submodule(
+            name, Int8Linear(weight, layer.bias, *ranges[layer]) if is_own else RowwiseInt8Linear(weight, layer.bias)
+        )
+    source, target = network.source_embedding, network.target_embedding
+    int8_source, int8_target = Int8Embedding(source.weight), Int8Embedding(target.weight[: network.target_size])
+    for name, part in list(network.named_modules(remove_duplicate=False)):
+        if part in (source, target):
+            network.set_submodule(name, int8_target if name.startswith(("target", "decoder")) else int8_source)
+    return network
+
+
+def _input_ranges(
+    network: Network, layers: list[nn.Module], samples: Iterable[tuple[Tensor, Tensor]]
+) -> dict[nn.Module, tuple[float, float]]:
+    ranges = dict.fromkeys(layers, (0.0, 0.0))
 
     def measure(layer: Any, inputs: tuple[Tensor]) -> None:
         low, high = inputs[0].aminmax()
         ranges[layer] = min(ranges[layer][0], float(low)), max(ranges[layer][1], float(high))
 
-    for layer in layers.values():
+    for layer in layers:
         layer.register_forward_pre_hook(measure)
     for source, tokens in samples:
         network(source, tokens)
-    for name, layer in layers.items():
-        network.set_submodule(name, Int8Linear(layer.weight[: len(layer.bias)], layer.bias, *ranges[layer]))
-    source_table, target_table = network.source_embedding.weight, network.target_embedding.weight
-    network.set_submodule("source_embedding", Int8Embedding(source_table))
-    network.set_submodule("target_embedding", Int8Embedding(target_table[: network.target_size]))
-    return network
+    return ranges

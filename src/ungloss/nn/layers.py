@@ -35,9 +35,11 @@ def sinusoids(positions: Tensor, width: int) -> Tensor:
     return torch.cat([angles.sin(), angles.cos()], dim=1)
 
 
-def attend(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None) -> tuple[Tensor, Tensor]:
+def attend(
+    queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None, scale: float | None = None
+) -> tuple[Tensor, Tensor]:
     """Scaled dot-product attention on [batch, heads, length, head width]: the mixed values, and the weights."""
-    scores = queries @ keys.transpose(2, 3) * float(queries.shape[3]) ** -0.5
+    scores = queries @ keys.transpose(2, 3) * (scale or float(queries.shape[3]) ** -0.5)
     scores = scores if mask is None else scores + mask.to(scores.dtype)
     if scores.requires_grad and scores.is_cpu:  # There, softmax over a short last axis is several times slower.
         weights = scores.movedim(3, 0).contiguous().softmax(0).movedim(0, 3).contiguous()

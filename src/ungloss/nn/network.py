@@ -1,4 +1,4 @@
-"""What every translation network has: embeddings, an output layer, and the option to copy from the source."""
+"""What every translation network offers, and the parts that Ungloss's own networks share."""
 
 from abc import ABC, abstractmethod
 
@@ -11,6 +11,11 @@ from ungloss.nn.pointer import Pointer
 from ungloss.text.tokenizer import PAD
 
 Tensors = list[Tensor]
+
+
+def padding_mask(source: Tensor) -> Tensor:
+    """[sentences, 1, 1, length], to add to attention scores."""
+    return (source == PAD).float()[:, None, None] * MASKED
 
 
 class Output(nn.Module):
@@ -27,10 +32,35 @@ class Output(nn.Module):
 class Network(nn.Module, ABC):
     """`memory` has a row for each sentence, `cache` one for each hypothesis. Hidden states are [tokens, width]."""
 
-    def __init__(self, settings: NetworkSettings, source_size: int, target_size: int, shared: bool) -> None:
-        """With `shared`, both sides number their tokens alike, and the smaller vocabulary starts the larger."""
+    source_embedding: nn.Embedding
+    target_embedding: nn.Embedding
+    output: Output
+
+    def __init__(self, settings: NetworkSettings, target_size: int) -> None:
         super().__init__()
         self.settings, self.width, self.target_size = settings, chosen(settings.width), target_size
+
+    @abstractmethod
+    def encode(self, source: Tensor) -> tuple[Tensors, Tensors]:
+        """[sentences, length] -> the memory, and the first cache."""
+
+    @abstractmethod
+    def decode(
+        self, tokens: Tensor, position: Tensor, memory: Tensors, cache: Tensors
+    ) -> tuple[Tensor, Tensor, Tensors]:
+        """One token [rows, 1] -> unnormalised log-probabilities [rows, vocabulary], attention and the next cache."""
+
+    @abstractmethod
+    def forward(self, source: Tensor, tokens: Tensor) -> Tensor:
+        """Whole sentences -> unnormalised log-probabilities [sentences × length, vocabulary]."""
+
+
+class OwnNetwork(Network):
+    """Embeddings, an output layer, and the option to copy from the source."""
+
+    def __init__(self, settings: NetworkSettings, source_size: int, target_size: int, shared: bool) -> None:
+        """With `shared`, both sides number their tokens alike, and the smaller vocabulary starts the larger."""
+        super().__init__(settings, target_size)
         self.source_embedding = nn.Embedding(max(source_size, target_size) if shared else source_size, self.width)
         self.target_embedding = self.source_embedding if shared else nn.Embedding(target_size, self.width)
         untied = nn.Parameter(torch.empty(target_size, self.width))
@@ -48,7 +78,7 @@ class Network(nn.Module, ABC):
         """Hidden states, attention [sentences, heads, tokens, source length], and the next cache."""
 
     def encode(self, source: Tensor) -> tuple[Tensors, Tensors]:
-        mask = (source == PAD).float()[:, None, None] * MASKED
+        mask = padding_mask(source)
         states, memory, cache = self.encode_source(source, mask)
         if self.pointer:
             parts, counts = self.pointer.remember(source, states, self.target_size)
@@ -58,10 +88,7 @@ class Network(nn.Module, ABC):
     def decode(
         self, tokens: Tensor, position: Tensor | None, memory: Tensors, cache: Tensors
     ) -> tuple[Tensor, Tensor, Tensors]:
-        """Unnormalised log-probabilities [rows × length, vocabulary], attention and the next cache.
-
-        `tokens` is [rows, length]: whole sentences when `position` is None, or else the one token at that position.
-        """
+        """Without a `position`, `tokens` are whole sentences."""
         own_cache = cache[:-1] if self.pointer else cache
         hidden, attention, own_cache = self.decode_hidden(tokens, position, memory[0], memory[1:], own_cache)
         if not self.pointer:

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from ungloss.config import NetworkSettings, chosen
 from ungloss.nn.layers import MASKED, Dropout, attend, sinusoids
-from ungloss.nn.network import Network, Tensors
+from ungloss.nn.network import OwnNetwork, Tensors
 
 
 class Sublayer(nn.Module):
@@ -92,7 +92,9 @@ class DecoderLayer(nn.Module):
         self.feed_forward = FeedForward(settings)
 
 
-class Transformer(Network):
+class Transformer(OwnNetwork):
+    fixed_cache = False  # For runtimes with fixed shapes: only the cache's last `position` places are then in use.
+
     def __init__(self, settings: NetworkSettings, source_size: int, target_size: int, shared: bool) -> None:
         super().__init__(settings, source_size, target_size, shared)
         self.encoder: Any = nn.ModuleList(EncoderLayer(settings) for _ in range(settings.encoder_layers))
@@ -118,7 +120,10 @@ class Transformer(Network):
         self, tokens: Tensor, position: Tensor | None, mask: Tensor, memory: Tensors, cache: Tensors
     ) -> tuple[Tensor, Tensor, Tensors]:
         length, causal = 1, None
-        if position is None:
+        if position is not None and self.fixed_cache:
+            unused = torch.arange(-cache[0].shape[2], 1, device=tokens.device) < -position
+            causal = unused.float() * MASKED
+        elif position is None:
             length, cache = tokens.shape[1], []
             position = torch.arange(length, device=tokens.device)
             causal = torch.full((length, length), MASKED, device=tokens.device).triu(1)

@@ -22,15 +22,26 @@ def build_cleanup(pairs: Sequence[tuple[str, str]], dev_glosses: Sequence[str], 
     return replace(cleanup, prefixes=tuple(sorted({*cleanup.prefixes, *map(fold, settings.remove_prefixes)})))
 
 
-def build_tokenizer(
-    glosses: Sequence[str], texts: Sequence[str], cleanup: Cleanup, settings: TextSettings
-) -> Tokenizer:
+def known_glosses(glosses: Sequence[str], cleanup: Cleanup) -> tuple[str, ...]:
+    """Cleaned, as written, the most frequent first."""
+    counts, written = _count_glosses(glosses, cleanup)
+    return tuple(written[gloss] for gloss, _ in counts.most_common())
+
+
+def _count_glosses(glosses: Sequence[str], cleanup: Cleanup) -> tuple[Counter[str], dict[str, str]]:
     spellings = Counter(pair for line in glosses for pair in cleanup.pairs(line))
     counts: Counter[str] = Counter()
     written: dict[str, str] = {}
     for (gloss, typed), count in spellings.most_common():
         counts[gloss] += count
         written.setdefault(gloss, _as_written(gloss, typed))
+    return counts, written
+
+
+def build_tokenizer(
+    glosses: Sequence[str], texts: Sequence[str], cleanup: Cleanup, settings: TextSettings
+) -> Tokenizer:
+    counts, written = _count_glosses(glosses, cleanup)
     use_subwords = settings.units == "subwords"
     if use_subwords and settings.min_count > 1:
         raise UnglossError("text.min_count needs text.units=words: with subwords, no word is unknown.")

@@ -32,6 +32,11 @@ class Lexicon(msgspec.Struct, Generic[Word], frozen=True, forbid_unknown_fields=
     required: frozenset[str]  # Units that the corpus's text seldom leaves out.
     content: frozenset[Word]  # Words that it seldom has without a unit to vouch for them.
 
+    def joined(self, other: "Lexicon[Word]") -> "Lexicon[Word]":
+        units = Units(self.units.compounds | other.units.compounds, self.units.labels | other.units.labels)
+        more = {unit: words | self.words_of.get(unit, _NOTHING) for unit, words in other.words_of.items()}
+        return Lexicon(units, self.words_of | more, self.required | other.required, self.content | other.content)
+
     def check(self, glosses: Sequence[str], words: Sequence[Word]) -> tuple[int, int, int]:
         """How many required units the words lose, how many content words they gain, and how many are vouched for."""
         vouched: set[Word] = set()

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ungloss.config import MAX_TOKENS
 from ungloss.decoding.interface import Floats, Ints
 from ungloss.inference.engine import padded
 from ungloss.inference.translator import is_sentence_sized
@@ -38,8 +37,9 @@ def encode_pair(tokenizer: Tokenizer, gloss: str, text: str) -> Pair | None:
     """Nothing, if clean-up leaves a side empty or one is past the limit."""
     if not is_sentence_sized(gloss):
         return None
-    pair = Pair(tokenizer.encode_glosses(gloss).ids, tokenizer.encode_text(text))
-    return pair if 1 < len(pair.source) <= MAX_TOKENS and 1 < len(pair.target) <= MAX_TOKENS else None
+    source, target = tokenizer.encode_glosses(gloss), tokenizer.encode_text(text)
+    fits = source.pieces and len(target) > 1 and max(len(source.ids), len(target)) <= tokenizer.max_tokens
+    return Pair(source.ids, target) if fits else None
 
 
 def encode_pairs(tokenizer: Tokenizer, texts: Sequence[tuple[str, str]]) -> list[Pair]:

@@ -29,6 +29,10 @@ def write_card(name: str, manifest: Manifest, example: str) -> str:
         if manifest.calibration.fitted
         else "Its confidence is not calibrated: the dev set was too small."
     )
+    bases = "".join(
+        f"\n\nIt is built on {base.name}, whose terms apply too: {base.terms or 'they are not recorded.'}"
+        for base in manifest.bases
+    )
     count = len(manifest.members)
     return f"""\
 # {name}
@@ -43,7 +47,7 @@ def write_card(name: str, manifest: Manifest, example: str) -> str:
 
 ## Terms
 
-{card.terms or "Not recorded. The terms of the training corpus apply to this model."}
+{card.terms or "Not recorded. The terms of the training corpus apply to this model."}{bases}
 
 ## Scores
 

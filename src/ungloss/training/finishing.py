@@ -1,34 +1,35 @@
 """From trained networks to the files of a model: int8 graphs, tuned search, calibrated confidence and a card."""
 
-import copy
-import math
 import random
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import torch
 from safetensors.torch import save
 
 from ungloss.config import PATH_SETTINGS, SearchSettings, chosen
+from ungloss.corpus.records import Example
 from ungloss.inference.folder import (
     CARD,
     FORMAT_VERSION,
     LEXICON,
     MANIFEST,
     NEIGHBOURS,
-    SUBWORDS,
     VOCABULARY,
+    Credit,
     Manifest,
+    Member,
     checksum,
 )
 from ungloss.inference.sessions import OnnxDecoder
-from ungloss.inference.translator import Translator
+from ungloss.inference.translator import Candidates, Translator
 from ungloss.metrics.scoring import score
 from ungloss.nn.int8 import quantise
 from ungloss.nn.network import Network
+from ungloss.nn.stored import with_end_bias
 from ungloss.nn.weights import weights_of
 from ungloss.progress import note
 from ungloss.training.batches import collate, group
@@ -42,22 +43,24 @@ from ungloss.training.tuning import END_BIASES, MIN_DEV, safe_search, tune_searc
 
 _RANGE_SENTENCES = 400
 _TUNING_SENTENCES = 1500
+_CHANCE_LOSS = 0.3  # Of merit: two nearly equal systems differ by this much on a few hundred sentences.
+_MOST_FLOAT_PARAMETERS = 500e6  # An ONNX file holds 2 GB.
 _RERANKING = ["token_reward", "reverse_weight", "consensus"]
 
 
 def model_files(job: Job, networks: Sequence[Network], name: str, history: Sequence[Point]) -> dict[str, bytes]:
     extra_files = curve_files(history)
     files = extra_files | {VOCABULARY: msgspec.json.encode(job.plan.vocabulary), NEIGHBOURS: job.neighbours.bits}
-    if job.plan.subwords:
-        files[SUBWORDS] = job.plan.subwords
+    files |= job.tokenizer.files
     files[LEXICON] = msgspec.json.encode(job.lexicon, order="deterministic")
     files |= {member.weights: save(weights_of(network)) for member, network in zip(job.members, networks, strict=True)}
-    model, graphs = _tuned(job, Int8Model(job, networks))
+    model, graphs, precision = _finished(job, networks)
     files |= graphs
     results: dict[str, Any] = {
         "training_pairs": len(job.train),
         "steps": max(point.step for point in history),
-        "parameters": sum(weight.numel() for network in networks for weight in network.parameters()),
+        "parameters": _parameters(networks),
+        "precision": precision,
         "example": example_line(job, model),
         "dev": _dev_scores(job, model),
     }
@@ -72,6 +75,7 @@ def model_files(job: Job, networks: Sequence[Network], name: str, history: Seque
         job.plan.read_options,
         results,
         {file: checksum(content) for file, content in sorted(files.items()) if file not in extra_files},
+        bases=_bases(job),
     )
     return files | described(name, manifest)
 
@@ -93,53 +97,79 @@ def example_line(job: Job, model: Translator) -> str:
     return short[confidences.index(max(confidences))] if short else model.glosses[0]
 
 
-class Int8Model:
-    def __init__(self, job: Job, networks: Sequence[Network]) -> None:
-        self.job = job
-        pairs = random.Random(0).sample(job.pairs, min(len(job.pairs), _RANGE_SENTENCES))
-        self.networks = {}
-        for member, network in zip(job.members, networks, strict=True):
-            own = pairs if member.direction == "forward" else [pair.reversed() for pair in pairs]
-            batches = map(collate, group(own, 2000))
-            samples = ((torch.from_numpy(batch.source), torch.from_numpy(batch.previous)) for batch in batches)
-            self.networks[member] = quantise(network, samples)
-
-    def build(self, search: SearchSettings) -> tuple[Translator, dict[str, bytes]]:
-        """The model and its graphs. The bias against ending goes into the weights, where any runtime applies it."""
-        decoders: dict[str, list[OnnxDecoder]] = {"forward": [], "reverse": []}
-        files: dict[str, bytes] = {}
-        for member, network in self.networks.items():
-            if member.direction == "forward":
-                network = copy.deepcopy(network)
-                network.output.bias[list(self.job.lengths.closing)] -= chosen(search.end_bias)
-            graphs = export_graphs(network)
-            files |= dict(zip(member.graphs, graphs, strict=True))
-            decoders[member.direction].append(OnnxDecoder(*graphs))
-        return replace(self.job.translator(decoders["forward"], decoders["reverse"]), search=search), files
+def _quantised(job: Job, member: Member, network: Network) -> Network:
+    pairs = random.Random(0).sample(job.pairs, min(len(job.pairs), _RANGE_SENTENCES))
+    batches = map(collate, group(pairs if member.direction == "forward" else [pair.reversed() for pair in pairs], 2000))
+    return quantise(network, ((torch.from_numpy(batch.source), torch.from_numpy(batch.previous)) for batch in batches))
 
 
-def _tuned(job: Job, int8: Int8Model) -> tuple[Translator, dict[str, bytes]]:
+class _Tuned(NamedTuple):
+    merit: float
+    model: Translator
+    graphs: dict[str, bytes]
+    found: list[Candidates]
+
+
+def _exported(job: Job, networks: Sequence[Network], search: SearchSettings) -> tuple[Translator, dict[str, bytes]]:
+    decoders: dict[str, list[OnnxDecoder]] = {"forward": [], "reverse": []}
+    files: dict[str, bytes] = {}
+    for member, network in zip(job.members, networks, strict=True):
+        graphs = export_graphs(with_end_bias(network, job.lengths, member, chosen(search.end_bias)))
+        files |= dict(zip(member.graphs, graphs, strict=True))
+        decoders[member.direction].append(OnnxDecoder(*graphs))
+    return replace(job.translator(decoders["forward"], decoders["reverse"]), search=search), files
+
+
+def _tuned(job: Job, networks: Sequence[Network], search: SearchSettings, dev: Sequence[Example]) -> _Tuned:
+    best = None
+    for end_bias in END_BIASES if search.end_bias is None else [search.end_bias]:
+        model, files = _exported(job, networks, msgspec.structs.replace(search, end_bias=end_bias))
+        found = model.candidates([example.gloss for example in dev], search.beam)
+        merit, tuned = tune_search(model.search, found, [example.text for example in dev])
+        if not best or merit > best.merit:
+            best = _Tuned(merit, replace(model, search=tuned), files, found)
+        elif merit < best.merit - _CHANCE_LOSS:  # Past the peak: the text is long enough.
+            break
+    return chosen(best)
+
+
+def _finished(job: Job, networks: Sequence[Network]) -> tuple[Translator, dict[str, bytes], str]:
+    """The model, its graphs, and their precision."""
     search = job.settings.search
     # Reranking adds whole log-probabilities. A model without it ranks as any runtime can, unless asked otherwise.
     unused = ["length_penalty"] if job.settings.ensemble.reverse_members else _RERANKING
     search = msgspec.structs.replace(search, **{name: getattr(search, name) or 0.0 for name in unused})
-    dev = job.dev_sample(_TUNING_SENTENCES)
+    int8 = [_quantised(job, member, network) for member, network in zip(job.members, networks, strict=True)]
+    # A pretrained network may not bear int8. It stays in float unless dev shows that it does, or it would not fit.
+    may_be_float = job.plan.vocabulary.base and _parameters(networks[:1]) < _MOST_FLOAT_PARAMETERS
     if job.usable_dev < MIN_DEV:
         note(
             f"The dev set is too small to tune search or calibrate confidence ({job.usable_dev} usable sentences, "
             f"of the {MIN_DEV} needed). The model has safe defaults, and its confidence is only a cautious guess."
         )
-        return int8.build(safe_search(search))
-    best_merit = -math.inf
-    for end_bias in END_BIASES if search.end_bias is None else [search.end_bias]:
-        model, files = int8.build(msgspec.structs.replace(search, end_bias=end_bias))
-        found = model.candidates([example.gloss for example in dev], search.beam)
-        merit, tuned = tune_search(model.search, found, [example.text for example in dev])
-        if merit <= best_merit:  # Past the peak: the text is long enough.
-            break
-        best_merit, best = merit, (replace(model, search=tuned), files, found)
-    model, files, found = best
-    return replace(model, calibration=calibrate(model, dev, found)), files
+        model, files = _exported(job, networks if may_be_float else int8, safe_search(search))
+        return model, files, "float32" if may_be_float else "int8"
+    dev = job.dev_sample(_TUNING_SENTENCES if not job.plan.vocabulary.base else _TUNING_SENTENCES // 3)
+    best, precision = _tuned(job, int8, search, dev), "int8"
+    if may_be_float:
+        exact = _tuned(job, networks, search, dev)
+        if exact.merit > best.merit + _CHANCE_LOSS:
+            note(f"In int8 the dev score falls by {exact.merit - best.merit:.1f}, so the model stays in float32.")
+            best, precision = exact, "float32"
+        else:
+            note(f"In int8 the dev score changes by {best.merit - exact.merit:+.1f}, so the model runs in int8.")
+    return replace(best.model, calibration=calibrate(best.model, dev, best.found)), best.graphs, precision
+
+
+def _parameters(networks: Sequence[Network]) -> int:
+    return sum(weight.numel() for network in networks for weight in network.parameters())
+
+
+def _bases(job: Job) -> tuple[Credit, ...]:
+    if job.plan.legacy:
+        return job.plan.legacy.bases
+    base = job.plan.vocabulary.base
+    return (Credit(base.name, base.licence and f"its licence is {base.licence}."),) if base else ()
 
 
 def _dev_scores(job: Job, model: Translator) -> dict[str, float]:

@@ -4,7 +4,7 @@ import random
 from collections.abc import Sequence
 from functools import cached_property
 
-from ungloss.config import MAX_TOKENS, Settings, chosen
+from ungloss.config import Settings, chosen
 from ungloss.corpus.records import Corpus, Example
 from ungloss.decoding.interface import Decoder
 from ungloss.inference.confidence import Neighbours
@@ -13,7 +13,7 @@ from ungloss.inference.folder import Member
 from ungloss.inference.translator import Translator, has_known_sign, is_sentence_sized
 from ungloss.text.cleanup import Cleanup
 from ungloss.text.lexicon import Lexicon
-from ungloss.text.tokenizer import Tokenizer
+from ungloss.text.tokenizer import Tokenizer, open_tokenizer
 from ungloss.training.alignment import find_units, learn_lexicon
 from ungloss.training.batches import Pair, encode_pair
 from ungloss.training.eda import augment
@@ -30,7 +30,7 @@ def augmented(train: Sequence[Example], cleanup: Cleanup, settings: Settings) ->
 
 
 def _is_within_limit(line: str, tokenizer: Tokenizer) -> bool:
-    return is_sentence_sized(line) and len(tokenizer.encode_glosses(line).ids) <= MAX_TOKENS
+    return is_sentence_sized(line) and len(tokenizer.encode_glosses(line).ids) <= tokenizer.max_tokens
 
 
 def usable_count(dev: Sequence[Example], tokenizer: Tokenizer) -> int:
@@ -42,14 +42,15 @@ def usable_count(dev: Sequence[Example], tokenizer: Tokenizer) -> int:
 class Job:
     def __init__(self, plan: Plan, corpus: Corpus) -> None:
         self.plan, self.settings, self.train = plan, plan.settings, corpus.train
-        self.tokenizer = Tokenizer(plan.cleanup, plan.vocabulary, plan.subwords)
+        self.tokenizer = open_tokenizer(plan.cleanup, plan.vocabulary, plan.tokenizer_files)
         texts = [(plan.cleanup.line(example.gloss), example.text) for example in corpus.train]
-        self.neighbours = Neighbours.of([glosses.split() for glosses, _ in texts])
+        legacy = plan.legacy
+        self.neighbours = Neighbours.of([glosses.split() for glosses, _ in texts], legacy.neighbours if legacy else b"")
         texts += augmented(corpus.train, plan.cleanup, self.settings)
         usable = [(text, pair) for text in texts if (pair := encode_pair(self.tokenizer, *text))]
         self.texts, self.pairs = [text for text, _ in usable], [pair for _, pair in usable]
         self.taught_pairs: list[Pair] = []
-        self.lengths = measure_lengths(self.pairs)
+        self.lengths = measure_lengths(self.pairs, legacy.lengths if legacy else None)
         self.dev = [example for example in corpus.dev if _is_within_limit(example.gloss, self.tokenizer)]
         self.usable_dev = usable_count(self.dev, self.tokenizer)
         ensemble = self.settings.ensemble
@@ -64,7 +65,8 @@ class Job:
     def lexicon(self) -> Lexicon[int]:
         units = find_units(self.tokenizer.known, self.substitution.compounds)
         pairs = [(glosses.split(), pair.target[:-1]) for (glosses, _), pair in zip(self.texts, self.pairs, strict=True)]
-        return learn_lexicon(units, pairs, lambda token: self.tokenizer.decode([token]))
+        own = learn_lexicon(units, pairs, lambda token: self.tokenizer.decode([token]))
+        return self.plan.legacy.lexicon.joined(own) if self.plan.legacy else own
 
     def dev_sample(self, most: int) -> list[Example]:
         return self.dev if len(self.dev) <= most else random.Random(0).sample(self.dev, most)

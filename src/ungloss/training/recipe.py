@@ -9,13 +9,14 @@ from ungloss.config import Settings, chosen
 from ungloss.corpus.records import Example
 from ungloss.errors import UnglossError
 from ungloss.inference.folder import Lengths
-from ungloss.text.tokenizer import EOS, Tokenizer
+from ungloss.text.tokenizer import EOS, Base, Tokenizer
 from ungloss.training.batches import Pair, group
 from ungloss.training.settings import Flat, flat_settings, with_values
 
 _LARGE_CORPUS = 500_000  # Tokens of text.
 _LARGE_ALPHABET = 1200  # In such a script each character is a subword already, and longer ones hinder copying.
 _FEWEST_STEPS = 400
+_FEWEST_FINE_TUNING_STEPS = 60
 _MIN_COPY_SHARE = 0.01
 
 
@@ -25,7 +26,7 @@ def _fill(settings: Settings, values: Flat) -> Settings:
 
 
 def size_vocabulary(settings: Settings, train: Sequence[Example]) -> Settings:
-    if settings.text.units == "words":
+    if settings.text.units == "words" or settings.network.architecture == "pretrained":
         return settings
     if len(set().union(*(example.text for example in train))) > _LARGE_ALPHABET:
         return _fill(settings, {"text.vocabulary_size": 1})
@@ -38,7 +39,10 @@ def size_training(
     settings: Settings, train: Sequence[Example], tokenizer: Tokenizer, pairs: Sequence[Pair]
 ) -> Settings:
     tokens = sum(len(pair.target) for pair in pairs)
+    if tokenizer.vocabulary.base:
+        return _size_fine_tuning(settings, tokenizer.vocabulary.base, pairs, tokens)
     large = tokens > _LARGE_CORPUS
+    rate = 0.001 if settings.network.init_from else 0.004
     multiple = 2 * settings.network.heads
     width = settings.network.width or math.ceil((256 if large else 192 if tokens > 5000 else 64) / multiple) * multiple
     noam = settings.training.schedule == "noam"
@@ -56,7 +60,7 @@ def size_training(
             "augmentation.gloss_dropout": hidden_share,
             "augmentation.text_dropout": hidden_share,
             # Weights start larger in a narrow network, so its steps must be larger too.
-            "training.learning_rate": 1.0 if noam else round(0.004 * (192 / width) ** 0.5, 4),
+            "training.learning_rate": 1.0 if noam else round(rate * (192 / width) ** 0.5, 4),
             # R-Drop takes two thirds more time, which only a processor without bfloat16 cannot spare.
             "training.consistency": 0.0 if large or settings.training.precision == "float32" else 2.0,
             "training.batch_tokens": 2000 if large else 1000 if tokens > 5000 else 250,
@@ -66,15 +70,32 @@ def size_training(
         raise UnglossError(f"network.width ({width}) must be a multiple of network.heads ({settings.network.heads}).")
     if settings.network.copy and tokenizer.subwords is None:
         raise UnglossError("network.copy needs text.units=subwords, with which glosses and text share their tokens.")
-    taught = settings.augmentation.teacher_share if settings.augmentation.teacher else 0
-    per_epoch = steps_in_epoch(settings, pairs) * (1 + taught)
-    usual_steps = max(min(max(20 * (120_000 / tokens) ** 0.4, 4), 80) * per_epoch, _FEWEST_STEPS)
-    steps = settings.training.epochs * per_epoch if settings.training.epochs else usual_steps
+    if settings.network.lora_rank:
+        raise UnglossError("network.lora_rank is for pretrained models. Name one with --init-from, or leave it out.")
+    return _with_steps(settings, pairs, min(max(20 * (120_000 / tokens) ** 0.4, 4), 80), _FEWEST_STEPS)
+
+
+def _size_fine_tuning(settings: Settings, base: Base, pairs: Sequence[Pair], tokens: int) -> Settings:
+    # T5's weights are some ten times as large as the other families', so its steps must be too.
+    rate = (1e-3 if "t5" in base.config["model_type"] else 1e-4) * (512 / max(chosen(settings.network.width), 512))
+    values = {
+        "text.vocabulary_size": 1,
+        "network.dropout": 0.0 if tokens > _LARGE_CORPUS else 0.1,
+        "augmentation.gloss_dropout": 0.0,
+        "augmentation.text_dropout": 0.0,
+        "training.learning_rate": round(min(rate * 10, 1e-3) if settings.network.lora_rank else rate, 6),
+        "training.consistency": 0.0,
+        "training.batch_tokens": 1000 if tokens > _LARGE_CORPUS else 500,
+    }
+    epochs = min(max(10 * (15_000 / tokens) ** 0.5, 1), 20)
+    return _with_steps(_fill(settings, values), pairs, epochs, _FEWEST_FINE_TUNING_STEPS)
+
+
+def _with_steps(settings: Settings, pairs: Sequence[Pair], usual_epochs: float, fewest: int) -> Settings:
+    training, taught = settings.training, settings.augmentation.teacher_share if settings.augmentation.teacher else 0
+    per_epoch = sum(1 for _ in group(pairs, chosen(training.batch_tokens))) / training.accumulation * (1 + taught)
+    steps = training.epochs * per_epoch if training.epochs else max(usual_epochs * per_epoch, fewest)
     return _fill(settings, {"training.steps": math.ceil(steps)})
-
-
-def steps_in_epoch(settings: Settings, pairs: Sequence[Pair]) -> float:
-    return sum(1 for _ in group(pairs, chosen(settings.training.batch_tokens))) / settings.training.accumulation
 
 
 def copy_share(train: Sequence[Example], tokenizer: Tokenizer) -> float:
@@ -90,9 +111,12 @@ def copy_share(train: Sequence[Example], tokenizer: Tokenizer) -> float:
     return copied / counts.total()
 
 
-def measure_lengths(pairs: Sequence[Pair]) -> Lengths:
+def measure_lengths(pairs: Sequence[Pair], earlier: Lengths | None) -> Lengths:
     ratios = sorted(len(pair.target) / len(pair.source) for pair in pairs)
     counts = Counter(token for pair in pairs for token in pair.target)
     last = Counter(pair.target[-2] for pair in pairs)
     closing = sorted(token for token, count in last.items() if count >= max(0.8 * counts[token], len(pairs) / 50))
-    return Lengths(round(ratios[len(ratios) * 98 // 100], 2), max(len(pair.source) for pair in pairs), (EOS, *closing))
+    own = Lengths(round(ratios[len(ratios) * 98 // 100], 2), max(len(pair.source) for pair in pairs), (EOS, *closing))
+    if earlier is None:
+        return own
+    return Lengths(max(own.ratio, earlier.ratio), max(own.longest_source, earlier.longest_source), own.closing)

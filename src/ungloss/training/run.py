@@ -7,11 +7,12 @@ from typing import Any
 import msgspec
 
 from ungloss.config import Settings, chosen
-from ungloss.corpus.records import Corpus, counted
+from ungloss.corpus.records import SMALL_CORPUS, Corpus, counted
 from ungloss.errors import UnglossError
-from ungloss.inference.folder import checksum
+from ungloss.inference.folder import Credit, ModelFolder, checksum
 from ungloss.progress import note
-from ungloss.text.building import build_cleanup, build_tokenizer
+from ungloss.text.building import build_cleanup, build_tokenizer, known_glosses
+from ungloss.text.growing import grow_tokenizer, joined_cleanup
 from ungloss.training import team
 from ungloss.training.batches import encode_pairs
 from ungloss.training.budget import steps_within
@@ -21,11 +22,14 @@ from ungloss.training.finishing import model_files
 from ungloss.training.hardware import hardware_values, training_mode
 from ungloss.training.job import Job, augmented, usable_count
 from ungloss.training.member import MemberCourse, new_learner
+from ungloss.training.origin import earlier_model
 from ungloss.training.recipe import size_training, size_vocabulary
+from ungloss.training.rehearsal import rehearsed_pairs
 from ungloss.training.settings import with_values
+from ungloss.training.starting import finished_network
 from ungloss.training.tuning import MIN_DEV
+from ungloss.training.workspace import Legacy, Workspace
 from ungloss.training.workspace import Plan as Plan
-from ungloss.training.workspace import Workspace
 
 _DEV_PASS_IN_TOKENS = 1.5  # Translating a dev token takes about as long as training on this many.
 
@@ -41,7 +45,22 @@ def plan_run(corpus: Corpus, settings: Settings, read_options: dict[str, Any], d
     cleanup = build_cleanup(texts, [example.gloss for example in corpus.dev], settings.text)
     texts += augmented(corpus.train, cleanup, settings)
     glosses, sentences = zip(*texts, strict=True)
-    tokenizer = build_tokenizer(glosses, sentences, cleanup, settings.text)
+    legacy = None
+    if earlier := earlier_model(settings.network.init_from):
+        cleanup, legacy = joined_cleanup(earlier.manifest.cleanup, cleanup), _legacy(earlier)
+        tokenizer = grow_tokenizer(earlier.tokenizer(), glosses, sentences, cleanup, settings.text)
+    elif settings.network.init_from:
+        from ungloss.training.borrowing import borrow  # It needs the pretrained extra.
+
+        tokenizer, values = borrow(settings, cleanup, texts, known_glosses(glosses, cleanup))
+        settings = with_values(settings, values)
+    else:
+        tokenizer = build_tokenizer(glosses, sentences, cleanup, settings.text)
+        if len(corpus.train) < SMALL_CORPUS:
+            note(
+                f"{counted(len(corpus.train), 'pair')} cannot teach a written language. A pretrained model usually "
+                "does far better: try --init-from google/flan-t5-small for English, or google/mt5-small."
+            )
     pairs = encode_pairs(tokenizer, texts)
     if not pairs:
         raise UnglossError("No training pair is usable: each is too long, or has no gloss. Put one sentence on a line.")
@@ -56,9 +75,21 @@ def plan_run(corpus: Corpus, settings: Settings, read_options: dict[str, Any], d
         settings = with_values(settings, {"training.patience": 0, "training.steps": steps})
     settings = size_training(settings, corpus.train, tokenizer, pairs)
     plan = Plan(
-        settings, tokenizer.cleanup, tokenizer.vocabulary, tokenizer.subwords, read_options, corpus_checksum(corpus)
+        settings,
+        tokenizer.cleanup,
+        tokenizer.vocabulary,
+        tokenizer.files,
+        read_options,
+        corpus_checksum(corpus),
+        legacy,
     )
     return plan if deadline is None else _shortened(Job(plan, corpus), deadline)
+
+
+def _legacy(earlier: ModelFolder) -> Legacy:
+    manifest = earlier.manifest
+    credit = Credit(earlier.path.resolve().name, manifest.settings.card.terms)
+    return Legacy(earlier.neighbours().bits, earlier.lexicon(), manifest.lengths, (credit, *manifest.bases))
 
 
 def _shortened(job: Job, deadline: float) -> Plan:
@@ -77,11 +108,13 @@ def run(plan: Plan, corpus: Corpus, workspace: Workspace) -> None:
     networks, history = [], []
     if job.settings.augmentation.teacher:
         job.pairs, job.taught_pairs = team.by_leader(lambda: taught_pairs(job, workspace))
-        random.Random(job.settings.training.seed).shuffle(job.taught_pairs)
+    elif plan.legacy and job.settings.augmentation.teacher_share:
+        job.taught_pairs = team.by_leader(lambda: rehearsed_pairs(job))
+    random.Random(job.settings.training.seed).shuffle(job.taught_pairs)
     with training_mode(job.settings.training):
         for member in job.members:
             course = MemberCourse(job, member, workspace)
-            networks.append(course.train())
+            networks.append(finished_network(course.train()))
             history += course.history
         note("Converting to int8, and tuning on dev.")
         team.by_leader(lambda: workspace.publish(model_files(job, networks, workspace.output.name, history)))
@@ -96,6 +129,6 @@ def _describe(job: Job) -> None:
         note(f"Gloss clean-up removes: {', '.join(removed)}.")
     note(
         f"{counted(len(job.pairs), 'training pair')}, {len(job.dev):,} for dev, {len(job.tokenizer.known):,} glosses. "
-        f"A {network.architecture} of width {network.width}{' with copying' if network.copy else ''}, "
+        f"A {network.architecture} network of width {network.width}{' with copying' if network.copy else ''}, "
         f"{training.steps:,} steps, in {training.precision} on {training.device}."
     )

@@ -16,13 +16,23 @@ from torch import Tensor
 from ungloss.config import Settings
 from ungloss.errors import UnglossError
 from ungloss.files import atomic_path
-from ungloss.inference.folder import FORMAT_VERSION, MANIFEST, Folder
+from ungloss.inference.folder import FORMAT_VERSION, MANIFEST, Credit, Folder, Lengths
 from ungloss.text.cleanup import Cleanup
+from ungloss.text.lexicon import Lexicon
 from ungloss.text.tokenizer import Vocabulary
 
 AnyPlan = TypeVar("AnyPlan", bound=msgspec.Struct)
 
 _PLAN = "plan.json"
+
+
+class Legacy(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """What a run keeps of the Ungloss model that it starts from, besides weights and tokens."""
+
+    neighbours: bytes
+    lexicon: Lexicon[int]
+    lengths: Lengths
+    bases: tuple[Credit, ...]
 
 
 class Plan(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -31,9 +41,10 @@ class Plan(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     settings: Settings
     cleanup: Cleanup
     vocabulary: Vocabulary
-    subwords: bytes | None
+    tokenizer_files: dict[str, bytes]
     read_options: dict[str, Any]
     corpus_checksum: str
+    legacy: Legacy | None = None
     format_version: int = FORMAT_VERSION
 
 

@@ -1,0 +1,51 @@
+"""A model's tokenizer, grown to take a new corpus. Text that it could write before splits as it did."""
+
+from collections.abc import Iterable, Sequence
+
+from msgspec.structs import replace
+
+from ungloss.config import TextSettings
+from ungloss.text.building import build_tokenizer, known_glosses
+from ungloss.text.cleanup import Cleanup, fold
+from ungloss.text.tokenizer import SPECIALS, SUBWORDS, Tokenizer, open_tokenizer
+
+
+def joined_cleanup(old: Cleanup, new: Cleanup) -> Cleanup:
+    lists = ("markers", "prefixes", "suffixes", "kept")
+    joined = {name: tuple(sorted({*getattr(old, name), *getattr(new, name)})) for name in lists}
+    return replace(old, **joined, merge_repeats=old.merge_repeats or new.merge_repeats)
+
+
+def grow_tokenizer(
+    old: Tokenizer, glosses: Sequence[str], texts: Sequence[str], cleanup: Cleanup, settings: TextSettings
+) -> Tokenizer:
+    files, before = old.files, old.vocabulary
+    known = (*before.glosses, *(gloss for gloss in known_glosses(glosses, cleanup) if fold(gloss) not in old.known))
+    if old.subwords:
+        files = {SUBWORDS: _with_new_script(old.subwords, build_tokenizer(glosses, texts, cleanup, settings))}
+    if old.subwords or before.base:
+        splitter = open_tokenizer(cleanup, before, files)
+        target = _extended(before.target, (piece for text in texts for piece in splitter.text_pieces(text)))
+        signed = (piece for line in glosses for piece in splitter.gloss_pieces(cleanup.line(line).split()))
+        source = _extended(_extended(target, before.source), signed)
+    else:
+        new = build_tokenizer(glosses, texts, cleanup, settings).vocabulary
+        source, target = _extended(before.source, new.source), _extended(before.target, new.target)
+    return open_tokenizer(cleanup, replace(before, source=source, target=target, glosses=known), files)
+
+
+def _extended(pieces: Sequence[str], more: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys([*SPECIALS, *pieces, *more]))
+
+
+def _with_new_script(subwords: bytes, new: Tokenizer) -> bytes:
+    """Add only pieces with a new character in them: any other would change how known words split."""
+    from sentencepiece.sentencepiece_model_pb2 import ModelProto
+
+    model = ModelProto.FromString(subwords)
+    characters = {piece.piece for piece in model.pieces if len(piece.piece) == 1}
+    lowest = min(piece.score for piece in model.pieces)
+    for piece in ModelProto.FromString(new.subwords).pieces[1:]:  # The first is <unk>.
+        if not characters.issuperset(piece.piece):
+            model.pieces.add(piece=piece.piece, score=lowest - 1 + piece.score, type=piece.type)
+    return bytes(model.SerializeToString())

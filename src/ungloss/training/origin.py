@@ -1,0 +1,57 @@
+"""Where `--init-from` points, and the settings that come from there."""
+
+from pathlib import Path
+
+from ungloss.errors import UnglossError, require_extra
+from ungloss.inference.folder import MANIFEST, ModelFolder
+from ungloss.inference.loading import bundled_names, find_model
+from ungloss.training.settings import Flat, flat_settings
+
+# How a pretrained model is fine-tuned, where that differs from training from nothing.
+_FINE_TUNING = {
+    "network.architecture": "pretrained",
+    "network.copy": False,
+    "training.optimizer": "adam",  # Muon's step would take longer than the batch, on matrices of this size.
+    "training.weight_decay": 0.0,
+    "training.betas": (0.9, 0.99),
+    "training.warmup_steps": 30,
+    "training.select_by": "prediction",
+    "search.end_bias": 0.0,
+    "search.replace_unknown": False,
+}
+_FREE = {"network.init_from", "network.dropout", "network.lora_rank", "network.initialisation"}
+_NOT_INHERITED = {"network.init_from", "network.source_vectors", "network.target_vectors"}
+
+
+def earlier_model(name: str) -> ModelFolder | None:
+    """The Ungloss model of this name. Any other name is taken for a Hugging Face model's."""
+    return find_model(name) if name in bundled_names() or (name and Path(name, MANIFEST).is_file()) else None
+
+
+def inherited_values(requested: Flat) -> Flat:
+    name = str(requested.get("network.init_from") or "")
+    if not name:
+        if requested.get("network.architecture") == "pretrained":
+            raise UnglossError("A pretrained network comes from a model. Name one with --init-from.")
+        return {}
+    inherited: Flat = {}
+    if earlier := earlier_model(name):
+        stored = flat_settings(earlier.manifest.settings)
+        sections = ("text.", "network.", "ensemble.", "search.beam")
+        inherited = {key: stored[key] for key in stored.keys() - _NOT_INHERITED if key.startswith(sections)}
+    if inherited.get("network.architecture", "pretrained") == "pretrained":
+        if earlier or not Path(name).is_file():
+            _require_pretrained(name, is_ours=earlier is not None)
+        inherited = _FINE_TUNING | inherited
+    for key in inherited.keys() & requested.keys() - _FREE:
+        if key.startswith(("text.", "network.")) and requested[key] != inherited[key] and key != "text.remove_prefixes":
+            raise UnglossError(f"{name} has {key} = {inherited[key]!r}, which cannot change. Leave that setting out.")
+    return inherited
+
+
+def _require_pretrained(name: str, is_ours: bool) -> None:
+    try:
+        require_extra("pretrained")
+    except UnglossError as error:
+        why = "was fine-tuned from" if is_ours else "is no Ungloss model, so it is taken for"
+        raise UnglossError(f"{name} {why} a Hugging Face model. {error}") from error

@@ -1,0 +1,52 @@
+"""Going on from an Ungloss model."""
+
+import pytest
+
+import ungloss
+from ungloss.inference.folder import ModelFolder
+
+NEW = [
+    (f"{day.upper()} {name.upper()} SLEEP", f"On {day} the {name} will sleep .")
+    for day in ("Monday", "Friday", "Sunday")
+    for name in ("yak", "жук", "cat")
+]
+
+
+@pytest.fixture
+def new_corpus(tmp_path):
+    for split in ("train", "dev"):
+        (tmp_path / f"{split}.tsv").write_text("gloss\ttext\n" + "".join(f"{a}\t{b}\n" for a, b in NEW), "utf-8")
+    return tmp_path
+
+
+@pytest.mark.parametrize("units", ["subwords", "words"])
+def test_the_vocabulary_grows_and_known_words_keep_what_they_learned(toy, toy_model, new_corpus, units):
+    if units == "words":
+        toy_model = toy.train(new_corpus / "words", steps=200, units="words").folder
+    settings = {"steps": 200, "threads": 1, "consistency": 0, "learning_rate": 0.005}
+    folder = ungloss.train(new_corpus, new_corpus / "model", init_from=toy_model, settings=settings).folder
+    model = ungloss.load(folder)
+    assert {"YAK", "ЖУК", "OWL"} <= set(model.glosses)
+    assert [each.text for each in model.translate([gloss for gloss, _ in NEW])] == [text for _, text in NEW]
+    assert model.tokenize("TUESDAY OWL SING") == ungloss.load(toy_model).tokenize("TUESDAY OWL SING")
+    assert ungloss.evaluate(folder, toy.folder)["chrf"] > 80  # The new corpus has few of these words.
+    assert model.neighbours.has("owl", "sing") and model.neighbours.has("yak", "sleep")
+
+
+def test_a_bundled_model_is_dequantised_and_passes_its_terms_on(tmp_path):
+    lines = ["MORGEN NORD REGEN", "SAMSTAG SUED SONNE SIEBEN ZWANZIG GRAD", "HEUTE NACHT WEST WOLKE"]
+    before = ungloss.load("dgs-weather")
+    pairs = "".join(f"{line}\t{before.translate(line).text}\n" for line in lines)
+    (tmp_path / "new.tsv").write_text(f"gloss\ttext\n{pairs}", "utf-8")
+    search = before.search
+    settings = {"steps": 1, "learning_rate": 1e-9, "length_penalty": search.length_penalty, "end_bias": search.end_bias}
+    settings["teacher_sentences"] = 300
+    folder = ungloss.train(tmp_path / "new.tsv", tmp_path / "model", init_from="dgs-weather", settings=settings).folder
+    texts = [each.text for each in before.translate(lines)]
+    assert ungloss.load(folder).score(lines, texts) == pytest.approx(before.score(lines, texts), abs=0.3)
+    assert "built on dgs-weather" in (card := ModelFolder(folder).card()) and "CC BY-NC-SA" in card
+
+
+def test_another_shape_is_refused(toy, toy_model, tmp_path):
+    with pytest.raises(ungloss.UnglossError, match=r"network\.width = 32, which cannot change"):
+        toy.train(tmp_path / "model", width=16, options={"init_from": toy_model})
