@@ -96,9 +96,7 @@ def run_peer(python, job, steps):
         for side, pieces in (("src", job.plan.vocabulary.source), ("tgt", job.plan.vocabulary.target)):
             Path(folder, side).write_text("".join(f"w{n}\t1\n" for n in range(len(SPECIALS), len(pieces))))
         Path(folder, "config.json").write_text(json.dumps(peer_config(job.settings, steps)))
-        Path(folder, "batches.json").write_text(
-            json.dumps([[pair[:2] for pair in batch] for batch in batches[:wanted]])
-        )
+        Path(folder, "batches.json").write_text(json.dumps(batches[:wanted]))
         command = [Path(python).absolute(), Path(__file__).resolve(), AS_PEER, str(job.settings.training.threads)]
         peer = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     if peer.returncode:

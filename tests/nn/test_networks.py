@@ -76,17 +76,11 @@ def test_the_written_out_gradient_equals_autograd(consistency):
     target = torch.tensor([5, 4, PAD, 6])
     passes = 2 if consistency else 1
     scores = torch.randn(4 * passes, 9, requires_grad=True)
-    advised = torch.tensor([7, 4, PAD, 8])
-    expected = sum(
-        share * torch.nn.functional.cross_entropy(scores, tokens.repeat(passes), ignore_index=PAD, label_smoothing=0.1)
-        for share, tokens in ((0.75, target), (0.25, advised))
-    )
+    expected = torch.nn.functional.cross_entropy(scores, target.repeat(passes), ignore_index=PAD, label_smoothing=0.1)
     if consistency:
         first, second = scores.log_softmax(1).chunk(2)
         expected += consistency / 4 * ((first.exp() - second.exp()) * (first - second)).sum(1)[target != PAD].mean()
-    loss = SmoothedLoss.apply(
-        scores, torch.stack([target, advised], 1), torch.tensor([[0.75, 0.25]] * 4), 0.1, consistency
-    )
+    loss = SmoothedLoss.apply(scores, target, 0.1, consistency)
     torch.testing.assert_close(loss, expected)
     torch.testing.assert_close(torch.autograd.grad(2 * loss, scores), torch.autograd.grad(2 * expected, scores))
 

@@ -17,7 +17,7 @@ class Step(NamedTuple):
 
 
 class Decoder(Protocol):
-    """A state holds the same number of rows for each of its sentences, and a sentence's rows lie together."""
+    """A state holds a row for each hypothesis, and a sentence's rows lie together."""
 
     def start(self, sources: Any) -> Any:
         """A state with one row for each source."""
@@ -26,7 +26,7 @@ class Decoder(Protocol):
         """Scores for the token that follows `tokens` [rows]."""
 
     def select(self, state: Any, rows: Ints) -> Any:
-        """Reorder, repeat and drop rows. `rows` is [sentences that stay, rows for each], with sentences in order."""
+        """Reorder, repeat and drop rows. Sentences stay in order, and one that has no row left is dropped."""
 
 
 class Ensemble:

@@ -17,7 +17,7 @@ Tokens = Sequence[int]
 Sentence = Sequence[Tokens]  # Its tokens for each reader.
 
 _PAD_TO = 8
-ROWS_IN_BATCH = 192  # Sentences × beam. Beyond this, a step's arrays outgrow the processor's cache.
+_ROWS_IN_BATCH = 320  # Sentences × beam. Beyond this, a step's arrays outgrow the processor's cache.
 _SOURCE_TOKENS_IN_BATCH = 2048
 _SPARE_LENGTH = 10
 
@@ -36,15 +36,15 @@ class Engine:
         self.decoder = Ensemble([reader.decoder for reader in readers])
 
     def search(
-        self, sentences: Sequence[Sentence], beam: int, allow_unknown: bool, batch_size: int | None = None
+        self, sentences: Sequence[Sentence], beam: int, allow_unknown: bool, batch_size: int | None, margin: float
     ) -> list[list[Hypothesis]]:
         most = min(reader.tokenizer.max_tokens for reader in self.readers)
 
         def run(sources: list[Ints], places: list[int]) -> list[list[Hypothesis]]:
             limits = [int(len(sentences[place][0]) * self.lengths.ratio) + _SPARE_LENGTH for place in places]
-            return beam_search(self.decoder, sources, np.minimum(limits, most), beam, allow_unknown)
+            return beam_search(self.decoder, sources, np.minimum(limits, most), beam, allow_unknown, margin)
 
-        return self.in_batches(sentences, batch_size or max(ROWS_IN_BATCH // beam, 1), run)
+        return self._in_batches(sentences, batch_size or max(_ROWS_IN_BATCH // beam, 1), run)
 
     def force(
         self, sentences: Sequence[Sentence], targets: Sequence[Tokens], attention: bool = False
@@ -54,9 +54,9 @@ class Engine:
                 zip(*force(self.decoder, sources, [targets[place] for place in places], attention), strict=True)
             )
 
-        return self.in_batches(sentences, ROWS_IN_BATCH, run)
+        return self._in_batches(sentences, _ROWS_IN_BATCH, run)
 
-    def in_batches(
+    def _in_batches(
         self, sentences: Sequence[Sentence], size: int, run: Callable[[list[Ints], list[int]], list[T]]
     ) -> list[T]:
         # A sentence's padding follows from its own length, so its sums round alike in every batch.

@@ -1,9 +1,10 @@
 """A network's two ONNX graphs, run by ONNX Runtime."""
 
+import numpy as np
 import onnxruntime
 
 from ungloss.decoding.interface import Ints
-from ungloss.inference.cached import Arrays, CachedDecoder
+from ungloss.inference.cached import Arrays, CachedDecoder, State
 
 
 def _open(graph: bytes) -> onnxruntime.InferenceSession:
@@ -27,9 +28,10 @@ class OnnxDecoder(CachedDecoder):
         arrays = self._encoder.run(self._state_names, {"source": source})
         return arrays[: self._memory_count], arrays[self._memory_count :]
 
-    def run_step(self, tokens: Ints, position: Ints, memory: Arrays, cache: Arrays) -> Arrays:
-        inputs = dict(zip(self._state_names, memory + cache, strict=True), tokens=tokens)
+    def run_step(self, tokens: Ints, state: State) -> Arrays:
+        inputs = dict(zip(self._state_names, state.memory + state.cache, strict=True))
+        inputs["tokens"], inputs["seated"], inputs["seats"] = tokens, state.seated, state.seats
         if self._takes_position:
-            inputs["position"] = position
+            inputs["position"] = np.array([state.position])
         arrays: Arrays = self._step.run(self._outputs, inputs)
         return arrays

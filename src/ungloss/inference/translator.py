@@ -19,6 +19,7 @@ from ungloss.text.tidy import tidy_text
 from ungloss.text.tokenizer import EOS, UNK, Source, Tokenizer
 
 _MIN_HINT_SIMILARITY = 65
+_MARGIN_FOR_EACH_BEAM = 0.5  # Of log-probability. A wider beam asks for a more thorough search.
 _MAX_CHARACTERS = 20 * MAX_TOKENS  # Checked first, so that an endless line is never tokenised.
 
 
@@ -46,6 +47,7 @@ class Candidates:
     hypotheses: list[Hypothesis] = field(default_factory=list)
     stand_ins: dict[int, list[str]] = field(default_factory=dict)  # For hypotheses with UNK, by their place.
     reverse_scores: list[float] = field(default_factory=list)  # The log-probability of the glosses, given each text.
+    spare: "Candidates | None" = None  # More alternatives, which never take the first place.
 
     @cached_property
     def agreements(self) -> Floats:
@@ -62,6 +64,10 @@ class Candidates:
 
     def text(self, place: int) -> str:
         return self.tokenizer.decode(self.hypotheses[place].tokens, self.stand_ins.get(place, ()))
+
+    @property
+    def texts(self) -> set[str]:
+        return set(map(self.text, range(len(self.hypotheses))))
 
     def best_text(self, search: SearchSettings) -> str:
         return self.text(self.ranked(search)[0][1]) if self.hypotheses else ""
@@ -116,7 +122,7 @@ class Translator:
         if isinstance(lines, str):
             return self.translate([lines], beam=beam, n_best=n_best, batch_size=batch_size, tidy=tidy)[0]
         check_counts(beam=beam, n_best=n_best, batch_size=batch_size)
-        found = self.candidates(list(lines), max(beam or self.search.beam, n_best), batch_size)
+        found = self.candidates(list(lines), max(beam or self.search.beam, n_best), batch_size, n_best)
         return [self.choose(candidates, n_best, tidy) for candidates in found]
 
     def score(self, lines: Sequence[str], texts: Sequence[str]) -> list[float]:
@@ -155,7 +161,20 @@ class Translator:
         )
         return [known[match[0]] for match in matches]
 
-    def candidates(self, lines: Sequence[str], beam: int, batch_size: int | None = None) -> list[Candidates]:
+    def candidates(
+        self, lines: Sequence[str], beam: int, batch_size: int | None = None, n_best: int = 1
+    ) -> list[Candidates]:
+        margin = _MARGIN_FOR_EACH_BEAM * beam * (2 if self.reverse_engine else 1)  # Reranking lifts unlikely ones.
+        found = self._search(lines, beam, batch_size, margin)
+        # Search drops hopeless hypotheses early. A second one finds them, if they are wanted as alternatives.
+        short = [n for n, each in enumerate(found) if n_best > 1 and 0 < len(each.texts) < n_best]
+        for n, spare in zip(short, self._search([lines[n] for n in short], beam, batch_size, math.inf), strict=True):
+            found[n].spare = spare
+        return found
+
+    def _search(self, lines: Sequence[str], beam: int, batch_size: int | None, margin: float) -> list[Candidates]:
+        if not lines:
+            return []
         found, searched, sentences = [], [], []
         for index, line in enumerate(lines):
             source, tokens = self.read_line(index, line)
@@ -163,7 +182,7 @@ class Translator:
             if has_known_sign(source):
                 searched.append(found[-1])
                 sentences.append(tokens)
-        hypotheses = self.engine.search(sentences, beam, self.search.replace_unknown, batch_size)
+        hypotheses = self.engine.search(sentences, beam, self.search.replace_unknown, batch_size, margin)
         for candidates, finished in zip(searched, hypotheses, strict=True):
             candidates.hypotheses = finished
         gaps = [
@@ -185,9 +204,13 @@ class Translator:
         confidence = self.calibration.confidence(self.signs(candidates, ranked[0][1]))
         # Calibration knows nothing of lines longer than any in training, and those lose most of their content.
         confidence *= min(1, self.engine.lengths.longest_source / len(source.ids)) ** 2
+        scored = [(score, candidates.text(place)) for score, place in (ranked if n_best > 1 else ranked[:1])]
+        if spare := candidates.spare:
+            more = [(min(score, ranked[0][0]), spare.text(place)) for score, place in spare.ranked(self.search)]
+            scored = sorted(scored + more, key=lambda pair: -pair[0])
         distinct: dict[str, float] = {}
-        for score, place in ranked if n_best > 1 else ranked[:1]:
-            distinct.setdefault(tidy_text(candidates.text(place)) if tidy else candidates.text(place), score)
+        for score, text in scored:
+            distinct.setdefault(tidy_text(text) if tidy else text, score)
         (text, score), *others = list(distinct.items())[:n_best]
         return Translation(text, score, confidence, source.unknown, [Alternative(*other) for other in others])
 

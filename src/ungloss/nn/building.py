@@ -1,12 +1,14 @@
 """The network that a set of settings describes, and its place behind the three decoding calls."""
 
+import numpy as np
 import torch
 
 from ungloss.config import NetworkSettings
 from ungloss.decoding.interface import Ints
 from ungloss.errors import require_extra
-from ungloss.inference.cached import Arrays, CachedDecoder
+from ungloss.inference.cached import Arrays, CachedDecoder, State
 from ungloss.nn.gru import Recurrent
+from ungloss.nn.layers import Seating
 from ungloss.nn.network import Network, Tensors
 from ungloss.nn.transformer import Transformer
 from ungloss.text.tokenizer import Tokenizer
@@ -40,11 +42,10 @@ class TorchDecoder(CachedDecoder):
         return _arrays(memory), _arrays(cache)
 
     @torch.inference_mode()
-    def run_step(self, tokens: Ints, position: Ints, memory: Arrays, cache: Arrays) -> Arrays:
-        on_device = self._tensors([tokens, position])
-        scores, attention, next_cache = self.network.decode(
-            on_device[0], on_device[1], self._tensors(memory), self._tensors(cache)
-        )
+    def run_step(self, tokens: Ints, state: State) -> Arrays:
+        last, position, seated, seats = self._tensors([tokens, np.array([state.position]), state.seated, state.seats])
+        memory, cache = self._tensors(state.memory), self._tensors(state.cache)
+        scores, attention, next_cache = self.network.decode(last, position, memory, cache, Seating(seated, seats))
         return _arrays([scores.log_softmax(1), attention, *next_cache])
 
 

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from ungloss.config import NetworkSettings, chosen
-from ungloss.nn.layers import Dropout
+from ungloss.nn.layers import Dropout, Seating
 from ungloss.nn.network import OwnNetwork, Tensors
 from ungloss.text.tokenizer import PAD
 
@@ -42,7 +42,7 @@ class Recurrent(OwnNetwork):
         return states, [self.key(states), states], list(first.split(self.width, dim=1))
 
     def decode_hidden(
-        self, tokens: Tensor, position: Tensor | None, mask: Tensor, memory: Tensors, cache: Tensors
+        self, tokens: Tensor, position: Tensor | None, mask: Tensor, memory: Tensors, cache: Tensors, seating: Seating
     ) -> tuple[Tensor, Tensor, Tensors]:
         hidden = self.target_embedding(tokens.T) * self.width**0.5  # [length, rows, width]
         next_cache = []
@@ -51,11 +51,11 @@ class Recurrent(OwnNetwork):
             hidden = hidden + change
             next_cache.append(last[0])
         keys, states = memory[:2]
-        queries = hidden.transpose(0, 1).reshape(keys.shape[0], -1, self.width)
+        queries = seating.seat(hidden.transpose(0, 1)).reshape(keys.shape[0], -1, self.width)
         if self.settings.attention == "luong":
             scores = queries @ keys.transpose(1, 2) * self.width**-0.5
         else:
             scores = self.energy((self.query(queries)[:, :, None] + keys[:, None]).tanh()).squeeze(3)
         weights = (scores + mask[:, 0]).softmax(2)
-        joined = torch.cat([weights @ states, queries], dim=2).view(-1, 2 * self.width)
+        joined = seating.unseat(torch.cat([weights @ states, queries], dim=2).view(-1, 2 * self.width))
         return self.dropout(self.combine(self.dropout(joined)).tanh()), weights[:, None], next_cache

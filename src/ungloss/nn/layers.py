@@ -1,6 +1,7 @@
 """Small parts that the networks share."""
 
 import functools
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -26,6 +27,19 @@ class Dropout(nn.Dropout):
             return super().forward(values)
         start = int(torch.randint(_POOL_SIZE - size, ()))
         return values * _mask_pool(self.p, values.dtype)[start : start + size].view(values.shape)
+
+
+class Seating(NamedTuple):
+    """Sentences have different numbers of hypotheses, but read their memory as a grid. None: they form one already."""
+
+    seated: Tensor | None = None  # The row in each seat.
+    seats: Tensor | None = None  # Each row's seat.
+
+    def seat(self, rows: Tensor) -> Tensor:
+        return rows if self.seated is None else rows.index_select(0, self.seated)
+
+    def unseat(self, grid: Tensor) -> Tensor:
+        return grid if self.seats is None else grid.index_select(0, self.seats)
 
 
 def sinusoids(positions: Tensor, width: int) -> Tensor:

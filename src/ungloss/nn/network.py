@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from ungloss.config import NetworkSettings, chosen
-from ungloss.nn.layers import MASKED
+from ungloss.nn.layers import MASKED, Seating
 from ungloss.nn.pointer import Pointer
 from ungloss.text.tokenizer import PAD
 
@@ -46,7 +46,7 @@ class Network(nn.Module, ABC):
 
     @abstractmethod
     def decode(
-        self, tokens: Tensor, position: Tensor, memory: Tensors, cache: Tensors
+        self, tokens: Tensor, position: Tensor, memory: Tensors, cache: Tensors, seating: Seating
     ) -> tuple[Tensor, Tensor, Tensors]:
         """One token [rows, 1] -> unnormalised log-probabilities [rows, vocabulary], attention and the next cache."""
 
@@ -73,7 +73,7 @@ class OwnNetwork(Network):
 
     @abstractmethod
     def decode_hidden(
-        self, tokens: Tensor, position: Tensor | None, mask: Tensor, memory: Tensors, cache: Tensors
+        self, tokens: Tensor, position: Tensor | None, mask: Tensor, memory: Tensors, cache: Tensors, seating: Seating
     ) -> tuple[Tensor, Tensor, Tensors]:
         """Hidden states, attention [sentences, heads, tokens, source length], and the next cache."""
 
@@ -86,19 +86,22 @@ class OwnNetwork(Network):
         return [mask, *memory], cache
 
     def decode(
-        self, tokens: Tensor, position: Tensor | None, memory: Tensors, cache: Tensors
+        self, tokens: Tensor, position: Tensor | None, memory: Tensors, cache: Tensors, seating: Seating
     ) -> tuple[Tensor, Tensor, Tensors]:
         """Without a `position`, `tokens` are whole sentences."""
         own_cache = cache[:-1] if self.pointer else cache
-        hidden, attention, own_cache = self.decode_hidden(tokens, position, memory[0], memory[1:], own_cache)
+        hidden, attention, own_cache = self.decode_hidden(tokens, position, memory[0], memory[1:], own_cache, seating)
         if not self.pointer:
             return self.output(hidden), attention, own_cache
         memory = memory[-Pointer.MEMORY_PARTS :]
-        hidden, shares, counts = self.pointer(hidden, tokens, position is None, memory, cache[-1])
-        return self.pointer.mix(hidden, self.output(hidden), shares, memory), shares[:, None], [*own_cache, counts]
+        hidden, tokens, counts = map(seating.seat, (hidden, tokens, cache[-1]))
+        hidden, shares, counts = self.pointer(hidden, tokens, position is None, memory, counts)
+        hidden, counts = seating.unseat(hidden), seating.unseat(counts)
+        scores = self.pointer.mix(hidden, self.output(hidden), shares, memory, seating)
+        return scores, shares[:, None], [*own_cache, counts]
 
     def forward(self, source: Tensor, tokens: Tensor) -> Tensor:
-        return self.decode(tokens, None, *self.encode(source))[0]
+        return self.decode(tokens, None, *self.encode(source), Seating())[0]
 
     def initialise(self) -> None:
         tables = {self.source_embedding.weight, self.target_embedding.weight, self.output.weight}

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from ungloss.nn.layers import MASKED
+from ungloss.nn.layers import MASKED, Seating
 from ungloss.text.tokenizer import PAD, UNK
 
 _REACH = 2  # An unspaced text skips the space between two glosses, so its next token may lie two places on.
@@ -48,10 +48,10 @@ class Pointer(nn.Module):
             scores = scores + hints[:, :, distance : distance + 1] * matches
         return hidden, scores.softmax(2), counts.view(-1, length)
 
-    def mix(self, hidden: Tensor, scores: Tensor, shares: Tensor, memory: list[Tensor]) -> Tensor:
+    def mix(self, hidden: Tensor, scores: Tensor, shares: Tensor, memory: list[Tensor], seating: Seating) -> Tensor:
         """Log-probabilities, of writing a token or of copying it."""
         scores = scores + (torch.arange(scores.shape[1], device=scores.device) == UNK) * MASKED  # Only ever copied.
         gate = self.gate(hidden).float().sigmoid()
-        copied = memory[1][:, None].expand_as(shares).flatten(0, 1)
-        mixed: Tensor = (scores.float().softmax(1) * (1 - gate)).scatter_add(1, copied, shares.flatten(0, 1) * gate)
+        copied, shares = (seating.unseat(part.flatten(0, 1)) for part in (memory[1][:, None].expand_as(shares), shares))
+        mixed: Tensor = (scores.float().softmax(1) * (1 - gate)).scatter_add(1, copied, shares * gate)
         return (mixed + 1e-12).log()

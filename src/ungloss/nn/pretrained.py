@@ -10,7 +10,7 @@ from transformers.activations import NewGELUActivation
 from transformers.cache_utils import Cache, DynamicLayer, EncoderDecoderCache
 
 from ungloss.config import NetworkSettings, chosen
-from ungloss.nn.layers import MASKED, Dropout, attend
+from ungloss.nn.layers import MASKED, Dropout, Seating, attend
 from ungloss.nn.network import Network, Output, Tensors, padding_mask
 from ungloss.text.tokenizer import BOS, EOS, SPECIALS, Base
 
@@ -23,6 +23,7 @@ class _Pass:
 
     source_mask: Tensor
     causal: Tensor | None = None
+    seating: Seating = field(default_factory=Seating)
     cross_weights: Tensors = field(default_factory=list)
 
 
@@ -32,10 +33,10 @@ def _attention(
     """It masks in a way that can be traced, and lets a sentence's hypotheses share one copy of its keys."""
     if module.is_decoder and not module.is_causal:
         heads, width = int(query.shape[1]), int(query.shape[3])
-        grouped = query.transpose(1, 2).reshape(key.shape[0], -1, heads, width).transpose(1, 2)
+        grouped = own.seating.seat(query.transpose(1, 2)).reshape(key.shape[0], -1, heads, width).transpose(1, 2)
         mixed, weights = attend(grouped, key, value, own.source_mask, scaling)
         own.cross_weights.append(weights)
-        return mixed.transpose(1, 2).reshape(query.shape[0], -1, heads, width), None
+        return own.seating.unseat(mixed.transpose(1, 2).reshape(-1, query.shape[2], heads, width)), None
     mask, bias = own.causal if module.is_decoder else own.source_mask, others.get("position_bias")
     mask = bias if mask is None else mask if bias is None else mask + bias
     return attend(query, key, value, mask, scaling)[0].transpose(1, 2), None
@@ -135,9 +136,9 @@ class Pretrained(Network):
         return [mask, *_parts(cache.cross_attention_cache)], first
 
     def decode(
-        self, tokens: Tensor, position: Tensor, memory: Tensors, cache: Tensors
+        self, tokens: Tensor, position: Tensor, memory: Tensors, cache: Tensors, seating: Seating
     ) -> tuple[Tensor, Tensor, Tensors]:
-        own, both = _Pass(memory[0]), EncoderDecoderCache(_filled(cache), _filled(memory[1:]))
+        own, both = _Pass(memory[0], seating=seating), EncoderDecoderCache(_filled(cache), _filled(memory[1:]))
         # With the keys in the cache, the source's states only have to be there.
         hidden = self._write(tokens, memory[0][:, 0], own, both)
         return self._scores(hidden), own.cross_weights[self._layers * 2 // 3], _parts(both.self_attention_cache)

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from ungloss.config import NetworkSettings, chosen
-from ungloss.nn.layers import MASKED, Dropout, attend, sinusoids
+from ungloss.nn.layers import MASKED, Dropout, Seating, attend, sinusoids
 from ungloss.nn.network import OwnNetwork, Tensors
 
 
@@ -61,11 +61,13 @@ class SelfAttention(Attention):
 
 
 class CrossAttention(Attention):
-    def forward(self, hidden: Tensor, mask: Tensor, keys: Tensor, values: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(
+        self, hidden: Tensor, mask: Tensor, keys: Tensor, values: Tensor, seating: Seating
+    ) -> tuple[Tensor, Tensor]:
         # All of a sentence's tokens, or all of its hypotheses, query one copy of its keys.
-        queries = self.split_heads(self.query(self.enter(hidden)), mask.shape[0], -1, self.heads)
+        queries = self.split_heads(seating.seat(self.query(self.enter(hidden))), mask.shape[0], -1, self.heads)
         mixed, weights = attend(queries, keys, values, mask)
-        return self.leave(hidden, self.out(self.join_heads(mixed))), weights
+        return self.leave(hidden, self.out(seating.unseat(self.join_heads(mixed)))), weights
 
 
 class FeedForward(Sublayer):
@@ -117,7 +119,7 @@ class Transformer(OwnNetwork):
         return hidden.view(-1, length, self.width), memory, [part[:, :, :0] for part in memory]
 
     def decode_hidden(
-        self, tokens: Tensor, position: Tensor | None, mask: Tensor, memory: Tensors, cache: Tensors
+        self, tokens: Tensor, position: Tensor | None, mask: Tensor, memory: Tensors, cache: Tensors, seating: Seating
     ) -> tuple[Tensor, Tensor, Tensors]:
         length, causal = 1, None
         if position is not None and self.fixed_cache:
@@ -134,7 +136,7 @@ class Transformer(OwnNetwork):
         for number, layer in enumerate(self.decoder):
             own = slice(2 * number, 2 * number + 2)
             hidden, past = layer.attention(hidden, length, causal, cache[own])
-            hidden, attention = layer.cross_attention(hidden, mask, *memory[own])
+            hidden, attention = layer.cross_attention(hidden, mask, *memory[own], seating)
             hidden = layer.feed_forward(hidden)
             next_cache += past
         if self.settings.shared_keys:

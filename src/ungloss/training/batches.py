@@ -5,23 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ungloss.decoding.interface import Floats, Ints
+from ungloss.decoding.interface import Ints
 from ungloss.inference.engine import padded
 from ungloss.inference.translator import is_sentence_sized
 from ungloss.text.tokenizer import BOS, Tokenizer
 
 
-class Advice(NamedTuple):
-    """The tokens that a teacher finds likeliest at each place of a text."""
-
-    tokens: Ints  # [places, choices]
-    shares: Floats
-
-
 class Pair(NamedTuple):
     source: list[int]  # Both end in EOS.
     target: list[int]
-    advice: Advice | None = None
 
     def reversed(self) -> "Pair":
         return Pair(self.target, self.source)
@@ -62,8 +54,7 @@ def group(pairs: Sequence[Pair], tokens: int) -> Iterator[list[Pair]]:
 
 
 def collate(pairs: Sequence[Pair]) -> Batch:
-    sides = [pair.source for pair in pairs], [pair.target for pair in pairs]
-    source, target = (padded(side, max(map(len, side))) for side in sides)
+    source, target = (padded(side, max(map(len, side))) for side in zip(*pairs, strict=True))
     previous = np.roll(target, 1, axis=1)
     previous[:, 0] = BOS
     return Batch(source, previous, target)

@@ -1,16 +1,14 @@
 """Each epoch's pairs, with their noise. They follow from the seed and the epoch alone, so a run can resume."""
 
 import random
-from collections.abc import Sequence
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from ungloss.config import chosen
-from ungloss.decoding.interface import Ints
 from ungloss.text.tokenizer import EOS, SPECIALS, UNK
-from ungloss.training.batches import Advice, Pair, collate, group
+from ungloss.training.batches import Pair, collate, group
 from ungloss.training.job import Job
 from ungloss.training.loss import training_loss
 
@@ -52,19 +50,5 @@ class Epochs:
         source, previous, target = collate(pairs)
         for tokens, rate in ((source, self.rates.gloss_dropout), (previous, self.rates.text_dropout)):
             tokens[(chance.random(tokens.shape) < chosen(rate)) & (tokens > EOS)] = UNK
-        arrays = source, previous, *self._wanted(pairs, target)
-        return training_loss(network, self.job.settings.training, *(torch.from_numpy(a).to(device) for a in arrays))
-
-    def _wanted(self, pairs: Sequence[Pair], target: Ints) -> Advice:
-        """At each place, the text's own token and then the teacher's choices, with the share that each should get."""
-        choices = 1 + max(pair.advice.tokens.shape[1] if pair.advice else 0 for pair in pairs)
-        tokens = target[:, :, None].repeat(choices, axis=2)
-        shares = np.zeros(tokens.shape, np.float32)
-        shares[:, :, 0] = 1
-        for row, pair in enumerate(pairs):
-            if pair.advice:
-                places = slice(len(pair.target))
-                tokens[row, places, 1:] = pair.advice.tokens
-                shares[row, places, 1:] = pair.advice.shares * self.rates.advice
-                shares[row, places, 0] = 1 - self.rates.advice
-        return Advice(tokens.reshape(-1, choices), shares.reshape(-1, choices))
+        inputs, outputs, wanted = (torch.from_numpy(part).to(device) for part in (source, previous, target))
+        return training_loss(network, inputs, outputs, wanted, self.job.settings.training)

@@ -6,6 +6,7 @@ import warnings
 import torch
 from torch import Tensor, nn
 
+from ungloss.nn.layers import Seating
 from ungloss.nn.network import Network, Tensors
 from ungloss.text.tokenizer import BOS, EOS
 
@@ -21,8 +22,10 @@ class _Encoder(nn.Module):
 
 
 class _Step(_Encoder):
-    def forward(self, tokens: Tensor, position: Tensor, memory: Tensors, cache: Tensors) -> Tensors:  # type: ignore[override]
-        scores, attention, cache = self.network.decode(tokens, position, memory, cache)
+    def forward(
+        self, tokens: Tensor, position: Tensor, seated: Tensor, seats: Tensor, memory: Tensors, cache: Tensors
+    ) -> Tensors:  # type: ignore[override]
+        scores, attention, cache = self.network.decode(tokens, position, memory, cache, Seating(seated, seats))
         return [scores.log_softmax(1), attention, *cache]
 
 
@@ -30,7 +33,7 @@ class _Step(_Encoder):
 def export_graphs(network: Network) -> tuple[bytes, bytes]:
     source, tokens, position = torch.full((3, 5), EOS), torch.full((3, 1), BOS), torch.tensor([1])
     memory, cache = network.encode(source)
-    cache = network.decode(tokens, position, memory, cache)[2]
+    cache = network.decode(tokens, position, memory, cache, Seating())[2]
     state = {
         f"{name}{n}": part for name, parts in (("memory", memory), ("cache", cache)) for n, part in enumerate(parts)
     }
@@ -38,8 +41,10 @@ def export_graphs(network: Network) -> tuple[bytes, bytes]:
     free_axes = {name: list(range(part.dim())) for name, part in state.items()}
     encoder = _trace(_Encoder(network), (source,), ["source"], list(state), {"source": [0, 1], **free_axes})
     next_axes = {f"next_{name}": axes for name, axes in free_axes.items() if name.startswith("cache")}
-    step_axes = {"tokens": [0], "scores": [0], "attention": [0, 1, 2, 3], **free_axes, **next_axes}
-    step = _trace(_Step(network), (tokens, position, memory, cache), ["tokens", "position", *state], results, step_axes)
+    step_axes = {name: [0] for name in ("tokens", "seated", "seats", "scores")} | free_axes | next_axes
+    example = tokens, position, torch.arange(3).repeat_interleave(2), torch.arange(3) * 2, memory, cache
+    inputs = ["tokens", "position", "seated", "seats", *state]
+    step = _trace(_Step(network), example, inputs, results, step_axes | {"attention": [0, 1, 2, 3]})
     return encoder, step
 
 

@@ -10,13 +10,13 @@ from ungloss.text.tokenizer import PAD
 
 
 def training_loss(
-    network: nn.Module, settings: TrainingSettings, source: Tensor, previous: Tensor, wanted: Tensor, shares: Tensor
+    network: nn.Module, source: Tensor, previous: Tensor, target: Tensor, settings: TrainingSettings
 ) -> Tensor:
-    """The mean for each target token. `wanted` and `shares` are [tokens, choices]."""
+    """The mean for each target token."""
     passes = 2 if settings.consistency else 1
     scores = network(source.repeat(passes, 1), previous.repeat(passes, 1))
     apply: Any = SmoothedLoss.apply
-    loss: Tensor = apply(scores, wanted, shares, settings.label_smoothing, settings.consistency or 0)
+    loss: Tensor = apply(scores, target.flatten(), settings.label_smoothing, settings.consistency or 0)
     return loss
 
 
@@ -28,13 +28,11 @@ class SmoothedLoss(torch.autograd.Function):
     """
 
     @staticmethod
-    def forward(
-        context: Any, scores: Tensor, wanted: Tensor, shares: Tensor, smoothing: float, consistency: float
-    ) -> Tensor:
-        present = (wanted[:, 0] != PAD).float()
-        logs = scores.float().view(-1, len(wanted), scores.shape[1]).log_softmax(2)  # [passes, tokens, vocabulary]
-        right, shares = wanted.expand(len(logs), -1, -1), (shares * (1 - smoothing)).expand(len(logs), -1, -1)
-        losses = -((logs.gather(2, right) * shares).sum(2) + smoothing * logs.mean(2)).mean(0)
+    def forward(context: Any, scores: Tensor, target: Tensor, smoothing: float, consistency: float) -> Tensor:
+        present = (target != PAD).float()
+        logs = scores.float().view(-1, len(target), scores.shape[1]).log_softmax(2)  # [passes, tokens, vocabulary]
+        right = target.view(1, -1, 1).expand(len(logs), -1, 1)
+        losses = -((1 - smoothing) * logs.gather(2, right)[..., 0] + smoothing * logs.mean(2)).mean(0)
         gradient = logs.softmax(2)
         if consistency:
             pull, gap = consistency / 2, logs[0].sub_(logs[1])
@@ -44,12 +42,12 @@ class SmoothedLoss(torch.autograd.Function):
             difference = first - second
             first.addcmul_(first, gap - divergences[0], value=pull).add_(difference, alpha=pull)
             second.addcmul_(second, gap.add_(divergences[1]), value=-pull).sub_(difference, alpha=pull)
-        gradient.sub_(smoothing / logs.shape[2]).scatter_add_(2, right, -shares)
+        gradient.sub_(smoothing / logs.shape[2]).scatter_add_(2, right, gradient.new_full(right.shape, smoothing - 1))
         weights = present / present.sum()
         context.kept = gradient, weights[:, None] / len(logs)
         return (losses * weights).sum()
 
     @staticmethod
-    def backward(context: Any, outer: Tensor) -> tuple[Tensor, None, None, None, None]:
+    def backward(context: Any, outer: Tensor) -> tuple[Tensor, None, None, None]:
         gradient, weights = context.kept
-        return gradient.mul_(weights * outer).flatten(0, 1), None, None, None, None
+        return gradient.mul_(weights * outer).flatten(0, 1), None, None, None

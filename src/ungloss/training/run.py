@@ -107,7 +107,7 @@ def run(plan: Plan, corpus: Corpus, workspace: Workspace) -> None:
     _describe(job)
     networks, history = [], []
     if job.settings.augmentation.teacher:
-        job.pairs, job.taught_pairs = team.by_leader(lambda: taught_pairs(job, workspace))
+        job.taught_pairs = team.by_leader(lambda: taught_pairs(job, workspace))
     elif plan.legacy and job.settings.augmentation.teacher_share:
         job.taught_pairs = team.by_leader(lambda: rehearsed_pairs(job))
     random.Random(job.settings.training.seed).shuffle(job.taught_pairs)
