@@ -9,7 +9,7 @@ import numpy as np
 from ungloss.decoding.interface import Decoder, Floats, Ints
 from ungloss.text.tokenizer import BOS, EOS, PAD
 
-_WORTH_SORTING = 8  # Times the beam, in each row. With more continuations, a partition thins them first.
+_WORTH_SORTING = 12  # Continuations for each row. With more, it is faster to pick each row's best first.
 
 
 class Hypothesis(NamedTuple):
@@ -27,7 +27,7 @@ def beam_search(
     """
     finished: list[list[Hypothesis]] = [[] for _ in max_lengths]
     best_finished = np.full(len(max_lengths), -np.inf, np.float32)
-    is_full = np.zeros(len(max_lengths), bool)
+    to_beat = best_finished.copy()  # The same, but only once `beam` have finished.
     owners = np.arange(len(max_lengths))  # Each row's sentence.
     scores = np.zeros(len(owners), np.float32)
     history = np.full((len(owners), max_lengths.max() + 2), BOS)
@@ -35,17 +35,17 @@ def beam_search(
 
     for length in range(max_lengths.max() + 1):
         next_scores, _, state = decoder.step(state, history[:, length].copy())
-        endings = next_scores[:, EOS] + scores
+        endings = next_scores[:, EOS] + (scores if length else -np.inf)  # An empty sentence is no answer.
         next_scores[:, [PAD, BOS, EOS] if allow_unknown else slice(EOS + 1)] = -np.inf
         if length >= shortest_limit:
             next_scores[max_lengths[owners] <= length] = -np.inf
-        best_going = np.full_like(best_finished, -np.inf)
-        np.maximum.at(best_going, owners, next_scores.max(1) + scores)
-        floors = np.maximum(best_going, best_finished) - np.float32(margin)
-        rows, tokens, scores, ranks = _best_above(next_scores, scores, floors, owners, beam)
+        floors = best_finished.copy()
+        np.maximum.at(floors, owners, np.maximum(next_scores.max(1) + scores, endings))
+        floors -= margin
+        own_floors = floors[owners]
+        rows, tokens, scores, ranks = _best_above(next_scores, scores, own_floors - scores, owners, beam)
 
-        ends = endings > floors[owners]
-        if length and ends.any():  # An empty sentence is no answer.
+        if (endings > own_floors).any():
             last = ranks == beam - 1  # Ending must be among the best choices.
             floors[owners[rows[last]]] = scores[last]
             ends = (endings > floors[owners]).nonzero()[0]
@@ -53,11 +53,13 @@ def beam_search(
                 owners[ends].tolist(), history[ends, 1 : length + 1].tolist(), endings[ends].tolist(), strict=True
             ):
                 finished[owner].append(Hypothesis(text, score))
-                best_finished[owner], is_full[owner] = max(best_finished[owner], score), len(finished[owner]) >= beam
+                best_finished[owner] = max(best_finished[owner], score)
+                if len(finished[owner]) >= beam:
+                    to_beat[owner] = best_finished[owner]
         owners = owners[rows]
-        if any(finished):
-            is_over = is_full & (best_going <= best_finished)
-            going = (scores > (best_finished - np.float32(margin))[owners]) & ~is_over[owners]
+        # A sentence's best continuation comes first among its own.
+        going = scores[np.arange(len(rows)) - ranks] > to_beat[owners]
+        if not going.all():
             rows, tokens, scores, owners = rows[going], tokens[going], scores[going], owners[going]
         if not len(rows):
             break
@@ -68,18 +70,34 @@ def beam_search(
 
 
 def _best_above(
-    next_scores: Floats, scores: Floats, floors: Floats, owners: Ints, beam: int
+    next_scores: Floats, scores: Floats, needed: Floats, owners: Ints, beam: int
 ) -> tuple[Ints, Ints, Floats, Ints]:
-    """Each sentence's `beam` best continuations above its floor, in order: their rows, tokens, scores and ranks."""
-    wanted = next_scores > (floors[owners] - scores)[:, None]
-    if beam < wanted.shape[1] and np.count_nonzero(wanted) > _WORTH_SORTING * beam * len(wanted):
-        wanted &= next_scores >= np.partition(next_scores, -beam, axis=1)[:, -beam, None]
-    rows, tokens = np.divmod(wanted.ravel().nonzero()[0], wanted.shape[1])
-    totals, sentences = next_scores[rows, tokens] + scores[rows], owners[rows]
+    """Each sentence's `beam` best continuations of those that score what is needed: rows, tokens, totals and ranks."""
+    wanted = next_scores > needed[:, None]
+    if np.count_nonzero(wanted) <= _WORTH_SORTING * len(wanted):
+        rows, tokens = np.divmod(wanted.ravel().nonzero()[0], wanted.shape[1])
+        values = next_scores[rows, tokens]
+    else:
+        best, values = _take_best(next_scores, beam)
+        rows, places = (values > needed[:, None]).nonzero()
+        tokens, values = best[rows, places], values[rows, places]
+    totals, sentences = values + scores[rows], owners[rows]
     ranks = np.arange(len(rows)) - sentences.searchsorted(sentences)
-    order, kept = np.lexsort((-totals, sentences)), ranks < beam
-    order = order[kept]
+    kept = ranks < beam
+    order = np.lexsort((-totals, sentences))[kept]
     return rows[order], tokens[order], totals[order], ranks[kept]
+
+
+def _take_best(candidates: Floats, count: int) -> tuple[Ints, Floats]:
+    """The places and values of each row's best, in order. For a few, repeated argmax far outruns a partial sort."""
+    every_row = np.arange(len(candidates))
+    places = np.empty((len(candidates), count), np.int64)
+    values = np.empty((len(candidates), count), np.float32)
+    for rank in range(count):
+        places[:, rank] = best = candidates.argmax(1)
+        values[:, rank] = candidates[every_row, best]
+        candidates[every_row, best] = -np.inf
+    return places, values
 
 
 def force(
