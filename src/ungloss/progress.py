@@ -2,15 +2,36 @@
 
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from types import TracebackType
 from typing import Self
 
 _SECONDS_BETWEEN_PLAIN_LINES = 15
+_collected: ContextVar[list[str] | None] = ContextVar("notes", default=None)
+
+
+@contextmanager
+def collected_notes() -> Iterator[list[str]]:
+    """Keep this thread's notes off standard error, and show no progress: on a server, they quote a user's text."""
+    notes: list[str] = []
+    before = _collected.set(notes)
+    try:
+        yield notes
+    finally:
+        _collected.reset(before)
+
+
+def is_collecting() -> bool:
+    return _collected.get() is not None
 
 
 def note(message: str) -> None:
     """Tell the person at the terminal something, without disturbing piped results or a progress bar."""
-    if "tqdm" in sys.modules:  # Only then can a bar be showing.
+    if (notes := _collected.get()) is not None:
+        notes.append(message)
+    elif "tqdm" in sys.modules:  # Only then can a bar be showing.
         sys.modules["tqdm"].tqdm.write(message, file=sys.stderr)
     else:
         print(message, file=sys.stderr, flush=True)
@@ -25,8 +46,10 @@ class Progress:
         self.label, self.total, self.unit, self.done = label, total, unit, done
         self._first = done
         self._started = self._last_line = time.monotonic()
+        self._silent = is_collecting()
+        hidden = True if self._silent else None  # None hides the bar unless there is a terminal.
         self._bar = tqdm(
-            desc=label, total=total, initial=done, unit=unit, unit_scale=unit == "B", disable=None, leave=False
+            desc=label, total=total, initial=done, unit=unit, unit_scale=unit == "B", disable=hidden, leave=False
         )
 
     def advance(self, count: int = 1, status: str = "") -> None:
@@ -36,7 +59,7 @@ class Progress:
             self._bar.total = self.total
             self._bar.set_postfix_str(status, refresh=False)
             self._bar.update(count)
-        elif now - self._last_line >= _SECONDS_BETWEEN_PLAIN_LINES and self.done > self._first:
+        elif not self._silent and now - self._last_line >= _SECONDS_BETWEEN_PLAIN_LINES and self.done > self._first:
             self._last_line = now
             parts = [f"{self.label}: {self.unit} {self.done}"]
             if self.total:
