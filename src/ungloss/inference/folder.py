@@ -15,6 +15,7 @@ from ungloss.text.tokenizer import SUBWORDS, Tokenizer, Vocabulary, open_tokeniz
 
 T = TypeVar("T")
 Kind = Literal["translator", "recognizer"]
+Runtime = Literal["onnx", "ctranslate2", "litert"]
 
 FORMAT_VERSION = 1
 MANIFEST = "model.json"
@@ -44,6 +45,10 @@ class Member(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def weights(self) -> str:
         return f"{self.name}.safetensors"
 
+    @property
+    def flatbuffer(self) -> str:
+        return f"{self.name}.tflite"
+
 
 class Credit(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """A model that this one was started from."""
@@ -68,6 +73,23 @@ class Manifest(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def __post_init__(self) -> None:
         if self.members[0].direction != "forward":
             raise ValueError("its first member must be a forward network")
+
+
+class Export(msgspec.Struct, frozen=True):
+    """What `ungloss export` adds to a manifest's results."""
+
+    runtime: Runtime
+    precision: str
+    source: str  # The name of the model that it was made from.
+    agreement: float | None = None  # With that model, from 0 to 1.
+
+
+class _ExportResults(msgspec.Struct):
+    export: Export | None = None
+
+
+class _Exported(msgspec.Struct):
+    results: _ExportResults
 
 
 class _Version(msgspec.Struct):
@@ -98,6 +120,7 @@ class Folder:
                 "Upgrade Ungloss."
             )
         self.summary = self.manifest_as(Summary)
+        self.export = self.manifest_as(_Exported).results.export
 
     def manifest_as(self, schema: type[T]) -> T:
         try:
@@ -111,12 +134,21 @@ class Folder:
     def read(self, name: str) -> bytes:
         if Path(name).name != name:
             raise self.damaged(MANIFEST, f"it names {name}, which is outside the model's folder")
+        if name not in self.summary.checksums:  # An export leaves out the files that its runtime does not need.
+            self.refuse_export()
         if not (self.path / name).is_file():
             raise self.damaged(name, "it is missing")
         content = (self.path / name).read_bytes()
         if checksum(content) != self.summary.checksums.get(name):
             raise self.damaged(name, "it does not match its checksum")
         return content
+
+    def refuse_export(self) -> None:
+        if self.export:
+            raise UnglossError(
+                f"{self.path} is an export, which can be run but not trained or exported again. "
+                f"Give the model that it was made from, {self.export.source}."
+            )
 
     def card(self) -> str:
         if not (self.path / CARD).is_file():

@@ -3,12 +3,14 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from ungloss.config import Settings
+from ungloss.decoding.interface import Decoder
 from ungloss.errors import UnglossError
 from ungloss.files import StrPath
 from ungloss.inference.engine import Engine, Reader
@@ -36,7 +38,14 @@ def load(model: StrPath | Sequence[StrPath], threads: int | None = None, beam: i
     if not names:
         raise UnglossError("Name at least one model.")
     threads = threads or min(available_cores(), _MOST_DEFAULT_THREADS)
-    first, *others = (_open(find_model(name), threads) for name in names)
+    folders = [find_model(name) for name in names]
+    for folder in folders if len(folders) > 1 else ():
+        if folder.export and folder.export.runtime == "ctranslate2":
+            raise UnglossError(
+                f"{folder.path} cannot join an ensemble, because CTranslate2 has a search of its own. "
+                f"Give the model that it was made from, {folder.export.source}."
+            )
+    first, *others = (_open(folder, threads) for folder in folders)
     for other in others:
         if other.tokenizer.vocabulary.target != first.tokenizer.vocabulary.target:
             raise UnglossError(
@@ -47,7 +56,7 @@ def load(model: StrPath | Sequence[StrPath], threads: int | None = None, beam: i
     return replace(
         first,
         name=" + ".join(member.name for member in (first, *others)),
-        engine=Engine(readers, first.engine.lengths, threads),
+        engine=Engine(readers, first.engine.lengths, threads) if others else first.engine,
         search=msgspec.structs.replace(first.search, beam=beam or first.search.beam),
     )
 
@@ -90,17 +99,46 @@ def bundled_names() -> list[str]:
 
 
 def _open(folder: ModelFolder, threads: int) -> Translator:
-    manifest, tokenizer = folder.manifest, folder.tokenizer()
-    readers: dict[str, list[Reader]] = {"forward": [], "reverse": []}
-    for member in manifest.members:
-        readers[member.direction].append(Reader(OnnxDecoder(*map(folder.read, member.graphs)), tokenizer))
+    manifest = folder.manifest
+    engine, reverse_engine = _engines(folder, threads)
     return Translator(
         folder.path.resolve().name,
-        Engine(readers["forward"], manifest.lengths, threads),
+        engine,
         manifest.settings.search,
         folder.neighbours(),
         folder.lexicon(),
         manifest.calibration,
-        Engine(readers["reverse"], manifest.lengths, threads) if readers["reverse"] else None,
+        reverse_engine,
         manifest.read_options,
     )
+
+
+def _engines(folder: ModelFolder, threads: int) -> tuple[Engine, Engine | None]:
+    """The forward networks, and the reverse ones."""
+    runtime = folder.export.runtime if folder.export else "onnx"
+    if runtime == "ctranslate2":
+        _require(folder, "ctranslate2")
+        from ungloss.inference.runtimes.ctranslate2 import CTranslate2Engine
+
+        return CTranslate2Engine(folder, threads), None
+    lengths, tokenizer = folder.manifest.lengths, folder.tokenizer()
+    readers: dict[str, list[Reader]] = {"forward": [], "reverse": []}
+    for member in folder.manifest.members:
+        decoder: Decoder
+        if runtime == "litert":
+            _require(folder, "ai_edge_litert")
+            from ungloss.inference.runtimes.litert import LiteRtDecoder
+
+            decoder = LiteRtDecoder(folder.read(member.flatbuffer))
+        else:
+            decoder = OnnxDecoder(*map(folder.read, member.graphs))
+        readers[member.direction].append(Reader(decoder, tokenizer))
+    reverse = Engine(readers["reverse"], lengths, threads) if readers["reverse"] else None
+    return Engine(readers["forward"], lengths, threads), reverse
+
+
+def _require(folder: ModelFolder, module: str) -> None:
+    # The extras would bring PyTorch too, which only writing an export needs.
+    if find_spec(module) is None:
+        package = module.replace("_", "-")
+        raise UnglossError(f"{folder.path} runs on {package}, which is not installed. Run: pip install {package}")

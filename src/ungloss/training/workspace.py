@@ -2,13 +2,11 @@
 
 import json
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
-from filelock import FileLock, Timeout
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
@@ -16,10 +14,11 @@ from torch import Tensor
 from ungloss.config import Settings
 from ungloss.errors import UnglossError
 from ungloss.files import atomic_path
-from ungloss.inference.folder import FORMAT_VERSION, MANIFEST, Credit, Folder, Lengths
+from ungloss.inference.folder import FORMAT_VERSION, Credit, Lengths
 from ungloss.text.cleanup import Cleanup
 from ungloss.text.lexicon import Lexicon
 from ungloss.text.tokenizer import Vocabulary
+from ungloss.training.publishing import Destination, is_occupied, write_files
 
 AnyPlan = TypeVar("AnyPlan", bound=msgspec.Struct)
 
@@ -50,24 +49,12 @@ class Plan(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 class Workspace:
     def __init__(self, output: Path) -> None:
-        self.output = output.resolve()
+        self._destination = Destination(output)
+        self.output = self._destination.path
         self.path = self.output.with_name(f"{self.output.name}.training")
 
-    @contextmanager
-    def claimed(self) -> Iterator[None]:
-        """Keep other runs away. The system frees the lock even when the process is killed."""
-        self.output.parent.mkdir(parents=True, exist_ok=True)
-        lock_path = self.output.with_name(f".{self.output.name}.lock")
-        lock = FileLock(lock_path, blocking=False)
-        try:
-            lock.acquire()
-        except Timeout as error:
-            raise UnglossError(f"Another run is writing {self.output}. Wait for it, or choose another name.") from error
-        try:
-            yield
-        finally:
-            lock.release()
-            lock_path.unlink(missing_ok=True)
+    def claimed(self) -> AbstractContextManager[None]:
+        return self._destination.claimed()
 
     @property
     def is_started(self) -> bool:
@@ -79,11 +66,11 @@ class Workspace:
 
     @property
     def has_model(self) -> bool:
-        return (self.output / MANIFEST).is_file()
+        return self._destination.has_model
 
     def check_free(self, resume: bool, overwrite: bool) -> None:
         for folder, ours in ((self.output, self.has_model or self.is_started), (self.path, self.is_started)):
-            if not ours and folder.exists() and (folder.is_file() or any(folder.glob("[!.]*"))):
+            if not ours and is_occupied(folder):
                 raise UnglossError(
                     f"{folder} exists and was not written by `ungloss train`. Choose another output name."
                 )
@@ -123,15 +110,8 @@ class Workspace:
             raise self._damaged(path.name, error) from error
 
     def publish(self, files: dict[str, bytes]) -> None:
-        """No half-written model ever loads, and what the user keeps in the folder stays there."""
-        folder = self.output if self.output.exists() else self.path / "new"
-        for name in (MANIFEST, *self._old_files()):
-            (folder / Path(name).name).unlink(missing_ok=True)
-        for name in sorted(files, key=lambda name: name == MANIFEST):
-            with atomic_path(folder / name) as temporary:
-                temporary.write_bytes(files[name])
-        if folder != self.output:
-            folder.rename(self.output)
+        with self._destination.staged() as folder:
+            write_files(folder, files)
         self.remove()
 
     def remove(self) -> None:
@@ -140,12 +120,6 @@ class Workspace:
             discarded = self.path.with_name(f".{self.path.name}.discarded")
             shutil.rmtree(discarded, ignore_errors=True)
             shutil.rmtree(self.path.rename(discarded))
-
-    def _old_files(self) -> list[str]:
-        try:
-            return list(Folder(self.output).summary.checksums) if self.has_model else []
-        except UnglossError:  # A damaged model can be replaced too.
-            return []
 
     def _damaged(self, name: str, error: Exception) -> UnglossError:
         return UnglossError(f"The run cannot be resumed: {self.path / name}: {error}. Start anew with --overwrite.")

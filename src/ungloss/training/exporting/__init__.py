@@ -1,0 +1,1 @@
+"""A finished model, written for ONNX Runtime, CTranslate2 or LiteRT."""

@@ -1,0 +1,116 @@
+"""`ungloss.export`. What cannot be done is refused before PyTorch is imported, or anything is written."""
+
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from ungloss.errors import UnglossError, require_extra
+from ungloss.files import StrPath
+from ungloss.inference.folder import CARD, MANIFEST, Export, Folder, ModelFolder, checksum
+from ungloss.inference.loading import load, model_path
+from ungloss.training.exporting.agreement import Agreement, measure_agreement, trial_lines
+from ungloss.training.exporting.formats import FORMATS, Format, chosen_format, refuse_inexpressible
+
+_MOST_DRIFT = 0.1
+
+
+@dataclass(frozen=True)
+class ExportResult:
+    """`ungloss.load` takes it in place of a folder."""
+
+    folder: Path
+    runtime: str
+    precision: str
+    megabytes: float  # Of all its files.
+    agreement: float  # The share of trial inputs for which it gives the same answer as the model.
+    drift: float | None  # For a translator, the mean difference in log-probability for each token.
+
+    def __fspath__(self) -> str:
+        return str(self.folder)
+
+
+def export(
+    model: StrPath, output: StrPath, *, to: str, precision: str | None = None, overwrite: bool = False
+) -> ExportResult:
+    """Write a model for "onnx", "ctranslate2" or "litert", by default in the precision that it runs in here."""
+    wanted = chosen_format(to, precision)
+    source = Folder(model_path(model))
+    source.refuse_export()
+    precision = precision or source.summary.results.get("precision", "float32")
+    refuse_inexpressible(source, wanted, precision)
+    require_extra(wanted.extra)
+
+    from ungloss.training.publishing import Destination, is_occupied, write_files
+
+    destination = Destination(Path(output))
+    if source.path.resolve() in (destination.path, *destination.path.parents):
+        raise UnglossError(f"{output} is the model's own folder, or lies in it. Choose another output name.")
+    with destination.claimed():
+        if is_occupied(destination.path):
+            _refuse_to_replace(output, destination.has_model, overwrite)
+        record = Export(wanted.runtime, precision, source.path.resolve().name)
+        with destination.staged() as folder:
+            if source.summary.kind == "recognizer":
+                from ungloss.training.recognition.exporting import export_recognizer
+
+                files, same = export_recognizer(source.path, precision)
+                write_files(folder, files)
+                manifest, drift = msgspec.json.decode(files[MANIFEST]), None
+            else:
+                manifest, files = _translator(ModelFolder(source.path), record)
+                write_files(folder, files | {MANIFEST: _encoded(manifest, record)})
+                _, same, drift = _checked(source, folder, wanted, precision)
+            record = msgspec.structs.replace(record, agreement=same)
+            write_files(folder, {MANIFEST: _encoded(manifest, record), CARD: _card(source, record).encode()})
+            size = sum(file.stat().st_size for file in folder.iterdir())
+    return ExportResult(Path(output), wanted.runtime, precision, size / 1e6, same, drift)
+
+
+def _refuse_to_replace(output: StrPath, has_model: bool, overwrite: bool) -> None:
+    # A trained model took hours, and an export holds less than it does.
+    if not (has_model and Folder(Path(output)).export):
+        raise UnglossError(f"{output} exists and was not written by `ungloss export`. Choose another output name.")
+    if not overwrite:
+        raise UnglossError(f"{output} already holds an export. Choose another name, or replace it with --overwrite.")
+
+
+def _translator(source: ModelFolder, record: Export) -> tuple[dict[str, Any], dict[str, bytes]]:
+    """The manifest, and the files that it lists."""
+    networks = {name for member in source.manifest.members for name in (*member.graphs, member.weights)}
+    files = {name: source.read(name) for name in source.manifest.checksums if name not in networks}
+    files |= import_module(f"ungloss.training.exporting.to_{record.runtime}").runtime_files(source, record.precision)
+    checksums = {name: checksum(content) for name, content in sorted(files.items())}
+    return msgspec.to_builtins(source.manifest) | {"checksums": checksums}, files
+
+
+def _encoded(manifest: dict[str, Any], record: Export) -> bytes:
+    results = manifest["results"] | {"precision": record.precision, "export": record}
+    return msgspec.json.format(msgspec.json.encode(manifest | {"results": results})) + b"\n"
+
+
+def _checked(source: Folder, folder: Path, wanted: Format, precision: str) -> Agreement:
+    """The written files are opened as a user would open them."""
+    model = load(source.path)
+    agreement = measure_agreement(model, load(folder), trial_lines(model, source.summary.settings.card.examples))
+    if not agreement.drift <= _MOST_DRIFT:  # Nor may it be NaN.
+        own = source.summary.results["precision"]
+        remedy = "Try --precision float32" if precision != "float32" else f"Try --to onnx --precision {own}"
+        raise UnglossError(
+            f"In {wanted.title} and {precision}, {model.name} fails its check, so nothing was written: a token's "
+            f"log-probability differs by {agreement.drift:.2f} on average, and the limit is {_MOST_DRIFT}. {remedy}."
+        )
+    return agreement
+
+
+def _card(source: Folder, record: Export) -> str:
+    return f"""\
+{source.card().rstrip()}
+
+## Export
+
+This folder is {record.source} for {FORMATS[record.runtime].title}, in {record.precision}. It gave the same answer as \
+that model for {record.agreement:.0%} of its trial inputs. The scores above are that model's.
+"""

@@ -1,0 +1,100 @@
+"""The Transformer's weights, under CTranslate2's names."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import msgspec
+import torch
+from ctranslate2 import specs
+from torch import Tensor
+
+from ungloss.config import MAX_TOKENS
+from ungloss.inference.folder import ModelFolder
+from ungloss.inference.runtimes.ctranslate2 import OPTIONS, search_options
+from ungloss.nn.layers import sinusoids
+from ungloss.nn.transformer import CrossAttention, FeedForward, SelfAttention, Transformer
+from ungloss.training.exporting.networks import one_table_transformer
+
+_ALL_HEADS = 0  # For the attention that it reports.
+
+
+def runtime_files(folder: ModelFolder, precision: str) -> dict[str, bytes]:
+    network = one_table_transformer(folder, folder.manifest.members[0])
+    vocabulary, search = folder.tokenizer().vocabulary, folder.manifest.settings.search
+    # CTranslate2's own sinusoids have other rates. In full, the table would be a quarter of a small int8 model.
+    positions = sinusoids(torch.arange(MAX_TOKENS + 1), network.width)
+    spec = _spec(network, positions.half() if precision == "int8" else positions)
+    is_shared = network.source_embedding is network.target_embedding
+    spec.register_source_vocabulary(list(vocabulary.source))
+    spec.register_target_vocabulary(list(vocabulary.source if is_shared else vocabulary.target))
+    spec.validate()
+    spec.optimize(precision)
+    with TemporaryDirectory() as temporary:
+        spec.save(temporary)
+        files = {file.name: file.read_bytes() for file in Path(temporary).iterdir()}
+    options = msgspec.json.encode(search_options(search.beam, search.replace_unknown))
+    return files | {OPTIONS: msgspec.json.format(options) + b"\n"}
+
+
+def _spec(network: Transformer, positions: Tensor) -> Any:
+    settings = network.settings
+    norm_first = settings.norm == "pre"
+    encoder = specs.TransformerEncoderSpec(settings.encoder_layers, settings.heads, pre_norm=norm_first)
+    decoder = specs.TransformerDecoderSpec(
+        settings.decoder_layers,
+        settings.heads,
+        pre_norm=norm_first,
+        alignment_heads=_ALL_HEADS,
+        multi_query_attention=settings.shared_keys,
+    )
+    encoder.embeddings[0].weight = _array(network.source_embedding.weight)
+    decoder.embeddings.weight = _array(network.target_embedding.weight)
+    _linear(decoder.projection, network.output)
+    for half, layers, norm in (
+        (encoder, network.encoder, network.encoder_norm),
+        (decoder, network.decoder, network.decoder_norm),
+    ):
+        half.position_encodings.encodings = _array(positions)
+        if norm_first:
+            _norm(half.layer_norm, norm)
+        for layer_spec, layer in zip(half.layer, layers, strict=True):
+            _self_attention(layer_spec.self_attention, layer.attention)
+            _feed_forward(layer_spec.ffn, layer.feed_forward)
+            if half is decoder:
+                _cross_attention(layer_spec.attention, layer.cross_attention)
+    spec = specs.TransformerSpec(encoder, decoder)
+    spec.config.layer_norm_epsilon = network.encoder[0].attention.norm.eps
+    return spec
+
+
+def _self_attention(spec: Any, part: SelfAttention) -> None:
+    _norm(spec.layer_norm, part.norm)
+    _linear(spec.linear[0], part.query, part.key, part.value)
+    _linear(spec.linear[1], part.out)
+
+
+def _cross_attention(spec: Any, part: CrossAttention) -> None:
+    _norm(spec.layer_norm, part.norm)
+    _linear(spec.linear[0], part.query)
+    _linear(spec.linear[1], part.key, part.value)
+    _linear(spec.linear[2], part.out)
+
+
+def _feed_forward(spec: Any, part: FeedForward) -> None:
+    _norm(spec.layer_norm, part.norm)
+    _linear(spec.linear_0, part.widen)
+    _linear(spec.linear_1, part.narrow)
+
+
+def _linear(spec: Any, *layers: Any) -> None:
+    """Several layers with one input become one."""
+    spec.weight, spec.bias = _array(*(layer.weight for layer in layers)), _array(*(layer.bias for layer in layers))
+
+
+def _norm(spec: Any, norm: Any) -> None:
+    spec.gamma, spec.beta = _array(norm.weight), _array(norm.bias)
+
+
+def _array(*parts: Tensor) -> Any:
+    return torch.cat(parts).numpy()  # A copy, since `optimize` changes what it is given.
