@@ -66,7 +66,7 @@ def base(toy, tmp_path_factory):
             vocabulary = {name: n for n, name in enumerate(dict.fromkeys(names))}
             codes = ["eng_Latn", "deu_Latn", "kor_Hang"]
             tokenizer = hf.NllbTokenizer(vocabulary, [("▁", "t"), ("h", "e")], extra_special_tokens=codes)
-        elif "t5" in family:
+        elif family in ("t5", "mt5"):
             tokenizer = hf.T5Tokenizer([*((name, 0.0) for name in ("<pad>", "</s>", "<unk>")), *scored], extra_ids=0)
         else:
             kind = hf.MBartTokenizer if family == "mbart" else hf.MBart50Tokenizer

@@ -58,14 +58,20 @@ class Int8Linear(nn.Module):
 
 
 class RowwiseInt8Linear(Int8Linear):
-    """For pretrained networks, in which a few tokens have values hundreds of times as large as the others'."""
+    """For pretrained networks, in which a few tokens and channels have values hundreds of times the usual size.
 
-    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
-        super().__init__(weight, torch.zeros(len(weight)), -128 / 127, 1)
+    Each token gets a scale of its own, and each channel's size is shared out between the input and the weights (Xiao et
+    al. 2023). `energy` is each channel's sum of squares on some samples.
+    """
+
+    def __init__(self, weight: Tensor, bias: Tensor | None, energy: Tensor) -> None:
+        balance = ((energy / energy.mean() + 1e-4) / (weight.square().mean(0) + 1e-8)) ** 0.25
+        super().__init__(weight * balance, torch.zeros(len(weight)), -128 / 127, 1)
+        self.evening = nn.Buffer(1 / balance)
         self.offset = None if bias is None else nn.Buffer(bias.detach())
 
     def forward(self, values: Tensor) -> Any:
-        rows = values.reshape(-1, int(self.weight.shape[1]))
+        rows = values.reshape(-1, int(self.weight.shape[1])) * self.evening
         largest = rows.abs().amax(1, keepdim=True) + 1e-8
         product = super().forward(rows / largest) * largest
         return (product if self.offset is None else product + self.offset).view(*values.shape[:-1], len(self.scales))
@@ -86,11 +92,12 @@ def quantise(network: Network, samples: Iterable[tuple[Tensor, Tensor]]) -> Netw
     network = copy.deepcopy(network).cpu().eval()
     layers = {name: layer for name, layer in network.named_modules() if isinstance(layer, nn.Linear | Output)}
     is_own = isinstance(network, OwnNetwork)
-    ranges = _input_ranges(network, list(layers.values()), samples) if is_own else {}
+    inputs = _measure_inputs(network, list(layers.values()), samples)
     for name, layer in layers.items():
         weight = layer.weight[: network.target_size] if layer is network.output else layer.weight
+        low, high, energy = inputs[layer]
         network.set_submodule(
-            name, Int8Linear(weight, layer.bias, *ranges[layer]) if is_own else RowwiseInt8Linear(weight, layer.bias)
+            name, Int8Linear(weight, layer.bias, low, high) if is_own else RowwiseInt8Linear(weight, layer.bias, energy)
         )
     source, target = network.source_embedding, network.target_embedding
     int8_source, int8_target = Int8Embedding(source.weight), Int8Embedding(target.weight[: network.target_size])
@@ -100,17 +107,18 @@ def quantise(network: Network, samples: Iterable[tuple[Tensor, Tensor]]) -> Netw
     return network
 
 
-def _input_ranges(
+def _measure_inputs(
     network: Network, layers: list[nn.Module], samples: Iterable[tuple[Tensor, Tensor]]
-) -> dict[nn.Module, tuple[float, float]]:
-    ranges = dict.fromkeys(layers, (0.0, 0.0))
+) -> dict[nn.Module, tuple[float, float, Tensor]]:
+    """Each layer's lowest and highest input, and the sum of squares in each of its channels."""
+    found = dict.fromkeys(layers, (0.0, 0.0, torch.full((1,), 1e-12)))
 
     def measure(layer: Any, inputs: tuple[Tensor]) -> None:
-        low, high = inputs[0].aminmax()
-        ranges[layer] = min(ranges[layer][0], float(low)), max(ranges[layer][1], float(high))
+        (low, high, energy), values = found[layer], inputs[0].flatten(0, -2)
+        found[layer] = min(low, float(values.min())), max(high, float(values.max())), energy + values.square().sum(0)
 
     for layer in layers:
         layer.register_forward_pre_hook(measure)
     for source, tokens in samples:
         network(source, tokens)
-    return ranges
+    return found

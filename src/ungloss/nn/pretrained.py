@@ -118,7 +118,8 @@ class Pretrained(Network):
         return hidden
 
     def _scores(self, hidden: Tensor) -> Tensor:
-        return self.output.forward(hidden.reshape(-1, self.width) * self.base.output_scale)
+        scores: Tensor = self.output(hidden.reshape(-1, self.width) * self.base.output_scale)
+        return scores
 
     def forward(self, source: Tensor, tokens: Tensor) -> Tensor:
         states, mask = self._read(source)

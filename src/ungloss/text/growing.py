@@ -1,8 +1,10 @@
 """A model's tokenizer, grown to take a new corpus. Text that it could write before splits as it did."""
 
+import struct
 from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
+from sentencepiece import SentencePieceProcessor
 
 from ungloss.config import TextSettings
 from ungloss.text.building import build_tokenizer, known_glosses
@@ -40,12 +42,13 @@ def _extended(pieces: Sequence[str], more: Iterable[str]) -> tuple[str, ...]:
 
 def _with_new_script(subwords: bytes, new: Tokenizer) -> bytes:
     """Add only pieces with a new character in them: any other would change how known words split."""
-    from sentencepiece.sentencepiece_model_pb2 import ModelProto
-
-    model = ModelProto.FromString(subwords)
-    characters = {piece.piece for piece in model.pieces if len(piece.piece) == 1}
-    lowest = min(piece.score for piece in model.pieces)
-    for piece in ModelProto.FromString(new.subwords).pieces[1:]:  # The first is <unk>.
-        if not characters.issuperset(piece.piece):
-            model.pieces.add(piece=piece.piece, score=lowest - 1 + piece.score, type=piece.type)
-    return bytes(model.SerializeToString())
+    old, added = SentencePieceProcessor(model_proto=subwords), SentencePieceProcessor(model_proto=new.subwords)
+    characters = set("".join(map(old.id_to_piece, range(1, len(old)))))  # The first piece is <unk>.
+    for number in range(1, len(added)):
+        if not characters.issuperset(piece := added.id_to_piece(number)):
+            # One more entry of the model's list of pieces, ranked last. SentencePiece's own classes for this need a
+            # newer protobuf than MediaPipe allows. A piece has at most 16 characters, so each length fits a byte.
+            text = piece.encode()
+            entry = b"\x0a%c%b\x15%b" % (len(text), text, struct.pack("<f", -len(old) - number))
+            subwords += b"\x0a%c%b" % (len(entry), entry)
+    return subwords

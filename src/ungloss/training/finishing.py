@@ -98,7 +98,9 @@ def example_line(job: Job, model: Translator) -> str:
 
 
 def _quantised(job: Job, member: Member, network: Network) -> Network:
-    pairs = random.Random(0).sample(job.pairs, min(len(job.pairs), _RANGE_SENTENCES))
+    pairs = random.Random(0).sample(
+        job.pairs, min(len(job.pairs), _RANGE_SENTENCES // (4 if job.plan.vocabulary.base else 1))
+    )
     batches = map(collate, group(pairs if member.direction == "forward" else [pair.reversed() for pair in pairs], 2000))
     return quantise(network, ((torch.from_numpy(batch.source), torch.from_numpy(batch.previous)) for batch in batches))
 

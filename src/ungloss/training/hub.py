@@ -25,6 +25,8 @@ _CHOICE = f"Choose a model of one of these families: {', '.join(_FAMILIES.values
 @contextmanager
 def _opening(name: str, part: str) -> Iterator[None]:
     os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")  # Or old weights start a job on the hub.
+    verbosity = transformers.logging.get_verbosity()
+    transformers.logging.set_verbosity_error()  # Its warnings are meant for a model's makers.
     try:
         yield
     except UnglossError:
@@ -36,6 +38,8 @@ def _opening(name: str, part: str) -> Iterator[None]:
     except (OSError, ValueError, RuntimeError, SafetensorError) as error:
         cause = str(error).strip().partition("\n")[0].rstrip(".")
         raise UnglossError(f"Cannot open the {part} of {name}: {cause}. Check the model, or choose another.") from error
+    finally:
+        transformers.logging.set_verbosity(verbosity)
 
 
 def _config_file(name: str) -> Path:

@@ -3,7 +3,7 @@
 import random
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, count
 from typing import NamedTuple
 
 from ungloss.text.cleanup import NEGATION
@@ -11,6 +11,7 @@ from ungloss.training.substitution import Substitution
 
 _LONGEST_SHORT, _LONGEST = 8, 60  # Glosses.
 _LONG_SHARE = 0.42
+_WITH_SHORT = 60_000  # Lines. By then a student keeps the facts, and only long ones have more to teach.
 _NEGATED_SHARE = 0.15  # Corpora have few negations, and no mistake is worse than losing one.
 _STRAY_SHARE = 0.25
 
@@ -33,8 +34,8 @@ class NewLines:
         self._weights = list(accumulate(len(self._places[gloss]) ** 0.6 for gloss in self._glosses))
 
     def __iter__(self) -> Iterator[Line]:
-        while True:
-            is_short = self._chance.random() > _LONG_SHARE
+        for number in count():
+            is_short = number < _WITH_SHORT and self._chance.random() > _LONG_SHARE
             yield Line(" ".join(self._short() if is_short else self._long()[:_LONGEST]), is_short)
 
     def _long(self) -> list[str]:
