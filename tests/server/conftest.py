@@ -1,5 +1,4 @@
 import socket
-import sys
 import threading
 import time
 from contextlib import ExitStack, contextmanager
@@ -82,6 +81,5 @@ def recognizer(monkeypatch):
         recognizer.seen.append((model.name, path, path.read_bytes()))
         yield from recognizer.subtitles
 
-    module = SimpleNamespace(translate_video=translate_video)
-    monkeypatch.setitem(sys.modules, "ungloss.inference.recognition.video", module)
+    monkeypatch.setattr("ungloss.inference.recognition.video.translate_video", translate_video)
     return stand_in

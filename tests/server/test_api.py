@@ -62,6 +62,7 @@ def test_the_catalogue_gives_each_models_domain_limits_and_glosses(client, model
         ({"glosses": "REGEN"}, 422, "body.glosses"),
         ({"glosses": ["REGEN", 1]}, 422, "body.glosses.1"),
         ({"beam": 0}, 422, "body.beam"),
+        ({"beam": 2.5}, 422, "body.beam"),
         ({"beam": True}, 422, "body.beam"),
         ({"n_best": 101}, 422, "100"),
         ({"nbest": 2}, 422, "body.nbest"),
@@ -77,6 +78,13 @@ def test_a_bad_request_is_told_its_cause(client, body, status, cause):
     content = body if isinstance(body, bytes) else json.dumps({"model": "dgs-weather", "glosses": ["REGEN"]} | body)
     response = client.post("/v1/translate", content=content)
     assert response.status_code == status and cause in response.json()["detail"]
+
+
+def test_a_whole_number_may_have_a_decimal_point(client):
+    assert (
+        ask(client, ["REGEN"], n_best=2.0, beam=3.0).json()["translations"]
+        == (ask(client, ["REGEN"], n_best=2, beam=3).json()["translations"])
+    )
 
 
 def test_a_body_without_a_length_is_refused_as_it_passes_the_limit(client):

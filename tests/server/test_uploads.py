@@ -7,6 +7,7 @@ import pytest
 
 import ungloss
 from ungloss import progress
+from ungloss.media.opening import open_media
 from ungloss.server import limits
 
 ELAN = b"""<?xml version="1.0" encoding="UTF-8"?>
@@ -130,3 +131,9 @@ def test_a_video_gives_subtitles_if_there_is_a_recogniser(client, start, recogni
     assert answer == {"subtitles": list(map(vars, recognizer.subtitles)), "notes": []}
     ((model_name, path, content),) = recognizer.seen
     assert (model_name, path.suffix, content, path.exists()) == ("dgs-weather", ".mp4", b"frames", False)
+
+
+def test_what_is_not_a_video_is_refused_under_its_own_name(start, recognizer, monkeypatch):
+    monkeypatch.setattr("ungloss.inference.recognition.video.translate_video", lambda *given: open_media(given[2], 25))
+    response = send(start(recognizer=recognizer), "a.mp4", b"\x89PNG\r\n\x1a\n and no more", "videos")
+    assert response.status_code == 422 and "a.mp4" in response.json()["detail"] and "upload" not in response.text

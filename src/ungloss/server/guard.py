@@ -56,9 +56,8 @@ class Guard:
             refusal = error
         except Exception as error:
             # An error's own message may quote a user's text, so only its kind and place are told.
-            note(
-                f"A request failed with {type(error).__name__} at:\n{''.join(traceback.format_tb(error.__traceback__))}"
-            )
+            place = "".join(traceback.format_tb(error.__traceback__, limit=-8))
+            note(f"A request failed with {type(error).__name__} at:\n{place}")
             refusal = HTTPException(500, "Ungloss failed on this request. The server's log says where.")
         await JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers)(
             scope, receive, send_confined

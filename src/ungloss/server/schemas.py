@@ -3,14 +3,16 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from ungloss.config import MAX_BEAM, MAX_GLOSSES
 from ungloss.inference.translator import Translation
 from ungloss.server import limits
 from ungloss.server.catalogue import Description
 
-_Count = Annotated[int, Field(ge=1, le=MAX_BEAM)]
+# To JSON Schema, 4.0 is a whole number too.
+_Whole = BeforeValidator(lambda value: int(value) if isinstance(value, float) and value.is_integer() else value)
+_Count = Annotated[int, Field(ge=1, le=MAX_BEAM), _Whole]
 _Tidy = Annotated[bool, Field(description="Attach punctuation and start with a capital.")]
 _EXAMPLE = "MORGEN NORD REGEN"
 

@@ -4,7 +4,7 @@ import { byId, element, notice, quoted } from "./dom.js";
 import { call, latestOnly } from "./server.js";
 import { player } from "./video.js";
 
-const VIDEO_NAME = /\.(mp4|m4v|mov|webm|mkv|avi|ogv|mpe?g|pose)$/i;
+const VIDEO_NAME = /\.(mp4|m4v|mov|webm|mkv|avi|ogv|mpe?g|pose|npy)$/i;
 const megabytes = (bytes) => `${bytes / 1e6} MB`;
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
