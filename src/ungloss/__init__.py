@@ -1,4 +1,4 @@
-"""Ungloss turns sign language glosses into written language."""
+"""Ungloss turns signing into written language: video to glosses, and glosses to text."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -11,6 +11,9 @@ __version__ = "0.1.0"
 _HOMES = {
     "Corpus": "corpus.records",
     "Example": "corpus.records",
+    "Recognition": "inference.recognition.recognizer",
+    "Recognizer": "inference.recognition.recognizer",
+    "Subtitle": "inference.recognition.video",
     "Translation": "inference.translator",
     "Translator": "inference.translator",
     "check": "corpus.check",
@@ -20,13 +23,17 @@ _HOMES = {
     "export": "training.exporting.api",
     "fetch": "corpus.fetch",
     "load": "inference.loading",
+    "load_recognizer": "inference.recognition.loading",
     "models": "inference.loading",
+    "pose": "media.extraction",
     "read_corpus": "corpus.reader",
+    "recognize_files": "inference.recognition.files",
     "score": "metrics.scoring",
     "serve": "server.api",
     "sweep": "training.sweep",
     "train": "training.api",
     "translate_file": "inference.documents",
+    "translate_video": "inference.recognition.video",
 }
 
 if TYPE_CHECKING:
@@ -40,8 +47,15 @@ if TYPE_CHECKING:
     from ungloss.inference.documents import translate_file as translate_file
     from ungloss.inference.loading import load as load
     from ungloss.inference.loading import models as models
+    from ungloss.inference.recognition.files import recognize_files as recognize_files
+    from ungloss.inference.recognition.loading import load_recognizer as load_recognizer
+    from ungloss.inference.recognition.recognizer import Recognition as Recognition
+    from ungloss.inference.recognition.recognizer import Recognizer as Recognizer
+    from ungloss.inference.recognition.video import Subtitle as Subtitle
+    from ungloss.inference.recognition.video import translate_video as translate_video
     from ungloss.inference.translator import Translation as Translation
     from ungloss.inference.translator import Translator as Translator
+    from ungloss.media.extraction import pose as pose
     from ungloss.metrics.scoring import score as score
     from ungloss.metrics.significance import compare as compare
     from ungloss.server.api import serve as serve

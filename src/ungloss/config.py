@@ -107,6 +107,30 @@ class SearchSettings(Section, frozen=True):
     replace_unknown: bool = True
 
 
+class RecognizerSettings(Section, frozen=True):
+    front_end: Literal["none", "points", "frames"] = "none"  # Without one, the model is a translator.
+    frame_rate: Annotated[float, Meta(ge=1, le=60)] = 12.5
+    source_rate: Annotated[float, Meta(ge=1, le=1000)] = 25.0
+    array_groups: tuple[Count, ...] = ()
+    backbone: Literal["vgg11", "vgg11_bn", "resnet18"] = "vgg11"
+    backbone_width: Annotated[int, Meta(ge=2, le=256)] = 64
+    image_size: Annotated[int, Meta(ge=32, le=512, multiple_of=16)] = 224
+    temporal_width: Annotated[int, Meta(ge=8, le=4096, multiple_of=8)] = 192
+    pooling: Annotated[tuple[Annotated[int, Meta(ge=1, le=8)], ...], Meta(min_length=1, max_length=8)] = (1, 2)
+    cue_weight: Amount = 0.6
+    local_weight: Amount = 0.0
+    batch_clips: Count = 8
+    speed_change: Share = 0.0
+    frame_dropout: Share = 0.0
+    stillness: Annotated[float, Meta(ge=0, le=10)] = 0.0
+    distortion: Share = 0.0
+    group_dropout: Share = 0.0
+    flip: Share = 0.0
+    lm_weight: Annotated[float, Meta(ge=0, le=10)] = 0.0
+    gloss_reward: Annotated[float, Meta(ge=-20, le=20)] = 0.0
+    tune_search: bool = True
+
+
 class CardSettings(Section, frozen=True):
     domain: str = ""
     data: str = ""
@@ -121,6 +145,7 @@ class Settings(Section, frozen=True):
     augmentation: AugmentationSettings = AugmentationSettings()
     ensemble: EnsembleSettings = EnsembleSettings()
     search: SearchSettings = SearchSettings()
+    recognizer: RecognizerSettings = RecognizerSettings()
     card: CardSettings = CardSettings()
 
 

@@ -18,7 +18,8 @@ def add_corpus_options(parser: argparse.ArgumentParser) -> None:
         "--pause",
         type=float,
         metavar="SECONDS",
-        help=f"with no sentence tier, the pause that ends a sentence (default: {DEFAULT_PAUSE_SECONDS:g})",
+        help=f"with no sentence tier, the pause that ends a sentence (default: {DEFAULT_PAUSE_SECONDS:g}; "
+        "in video, the recogniser's own)",
     )
     add("--split-by", choices=["sentence", "signer"], help="how to set a missing dev set aside (default: sentence)")
 

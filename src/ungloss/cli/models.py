@@ -4,6 +4,7 @@ import msgspec
 
 from ungloss.errors import UnglossError
 from ungloss.inference.loading import load, models
+from ungloss.inference.recognition import is_recognizer
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,7 +19,12 @@ def run(args: argparse.Namespace) -> None:
     if args.glosses:
         if args.model is None:
             raise UnglossError("--glosses needs a model, as in: ungloss models dgs-weather --glosses")
-        glosses = load(args.model).glosses
+        if is_recognizer(args.model):
+            from ungloss.inference.recognition.loading import load_recognizer
+
+            glosses = load_recognizer(args.model).glosses
+        else:
+            glosses = load(args.model).glosses
         print(msgspec.json.encode(glosses).decode() if args.json else "\n".join(glosses))
         return
     found = models(args.model)

@@ -9,7 +9,7 @@ from ungloss.training.settings import parse_assignments, preset_names
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("corpus", metavar="CORPUS", help="a file or a folder of glosses with their text")
+    parser.add_argument("corpus", metavar="CORPUS", help="a file or a folder of glosses with their text or their media")
     parser.add_argument("-o", "--output", required=True, metavar="MODEL", help="the model folder to write")
     parser.add_argument("--preset", metavar="NAME", help=f"one of: {', '.join(preset_names())}")
     parser.add_argument("--config", metavar="FILE.toml", help="settings that replace the preset's")
@@ -19,7 +19,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", type=int, metavar="N", help="default: 1")
     parser.add_argument("--max-minutes", type=float, metavar="N", help="shorten the schedule to end in this time")
     parser.add_argument(
-        "--init-from", metavar="MODEL", help="an Ungloss model to go on from, or a Hugging Face model to fine-tune"
+        "--init-from",
+        metavar="MODEL",
+        help="an Ungloss model to go on from, a Hugging Face model to fine-tune, or image weights for stmc",
     )
     parser.add_argument("--resume", action="store_true", help="go on with a run that was stopped")
     parser.add_argument("--overwrite", action="store_true", help="replace a model or an unfinished run at MODEL")
@@ -46,6 +48,8 @@ def run(args: argparse.Namespace) -> None:
     if args.json:
         print(json.dumps({"model": str(result.folder), "steps": result.steps, "dev": result.dev}))
         return
-    scores = f"Dev BLEU {result.dev['bleu4']:.2f}, chrF {result.dev['chrf']:.2f}" if result.dev else "No dev score"
-    print(f"Wrote {args.output} after {result.steps:,} steps. {scores}. Try:")
-    print(f"  {shlex.join(['ungloss', 'translate', '-m', args.output, result.example])}")
+    labels = {"bleu4": "BLEU", "chrf": "chrF", "wer": "WER"}
+    scores = ", ".join(f"{label} {result.dev[key]:.2f}" for key, label in labels.items() if key in result.dev)
+    command = "recognize" if result.kind == "recognizer" else "translate"
+    print(f"Wrote {args.output} after {result.steps:,} steps. {f'Dev {scores}' if scores else 'No dev score'}. Try:")
+    print(f"  {shlex.join(['ungloss', command, '-m', args.output, result.example])}")

@@ -5,7 +5,7 @@ from ungloss.cli.corpus_options import add_corpus_options, corpus_options
 from ungloss.errors import UnglossError
 from ungloss.files import refuse_same_file
 from ungloss.inference.documents import translate_file
-from ungloss.inference.loading import find_model, load
+from ungloss.inference.loading import load, model_path
 from ungloss.inference.translator import check_counts
 from ungloss.progress import note
 
@@ -21,9 +21,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "-m", "--model", action="append", required=True, help="a bundled model or a folder; repeat for an ensemble"
     )
     parser.add_argument(
-        "-i", "--input", metavar="FILE", help="lines of glosses, a table, an ELAN file or a folder of those"
+        "-i", "--input", metavar="FILE", help="lines of glosses, a table, an ELAN file, a folder of those, or a video"
     )
     parser.add_argument("-o", "--output", metavar="FILE", help="where to write (default: standard output)")
+    parser.add_argument(
+        "--recognizer", metavar="MODEL", help="read -i as video or keypoints, and write text, .srt, .vtt or .eaf"
+    )
     parser.add_argument("--beam", type=int, metavar="N", help="hypotheses to keep in search (default: the model's)")
     parser.add_argument("--n-best", type=int, default=1, metavar="N", help="up to N translations a line, between tabs")
     parser.add_argument("--batch-size", type=int, metavar="N", help="sentences to translate at once")
@@ -39,8 +42,13 @@ def run(args: argparse.Namespace) -> None:
     check_counts(n_best=args.n_best, batch_size=args.batch_size)
     model = load(args.model, threads=args.threads, beam=args.beam)
     output = None if args.output in ("-", "/dev/stdout") else args.output
-    for name in args.model if output else ():
-        for file in find_model(name).path.iterdir():
+    recognizer = None
+    if args.recognizer:
+        from ungloss.inference.recognition.loading import load_recognizer
+
+        recognizer = load_recognizer(args.recognizer, args.threads)
+    for name in filter(None, [*args.model, args.recognizer] if output else ()):
+        for file in model_path(name).iterdir():
             refuse_same_file(file, args.output)
     source = None if args.input == "-" else args.input
     if args.glosses:
@@ -49,4 +57,4 @@ def run(args: argparse.Namespace) -> None:
         if len(source[0]) < 64 and "." in source[0] and Path(source[0]).is_file():
             note(f"{source[0]} is taken for a gloss. To translate that file, put -i before its name.")
     search = {"n_best": args.n_best, "batch_size": args.batch_size, "tidy": args.tidy}
-    translate_file(model, source, output, as_json=args.json, **search, **corpus_options(args))
+    translate_file(model, source, output, recognizer=recognizer, as_json=args.json, **search, **corpus_options(args))

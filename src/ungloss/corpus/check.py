@@ -7,8 +7,8 @@ import msgspec
 
 from ungloss.corpus.differences import Difference, find_differences
 from ungloss.corpus.options import ReadOptions
-from ungloss.corpus.reader import assemble, read_parts
-from ungloss.corpus.records import SMALL_CORPUS, SPLITS, Example, Part
+from ungloss.corpus.reader import assemble, read_needed
+from ungloss.corpus.records import SMALL_CORPUS, SPLITS, Example, Part, counted, is_found, some
 from ungloss.corpus.slips import find_slips
 from ungloss.corpus.statistics import SideStatistics, count_words, side_statistics
 from ungloss.files import StrPath
@@ -47,12 +47,17 @@ class CorpusReport(msgspec.Struct, frozen=True):
 def check(path: StrPath, **options: Unpack[ReadOptions]) -> CorpusReport:
     """Read a corpus as training would, and describe it."""
     notes: list[str] = []
-    parts = read_parts(path, options, notes)
-    corpus = assemble(path, parts, options, notes)
+    parts, has_text = read_needed(path, options, notes, need_text=None)
+    corpus = assemble(path, parts, has_text, options, notes)
     splits: dict[str, list[Example]] = {name: getattr(corpus, name) for name in SPLITS if getattr(corpus, name)}
-    empty = Counter(e.split or "train" for part in parts for e in part.examples if not (e.gloss and e.text))
+    examples = [example for part in parts for example in part.examples]
+    empty = Counter(e.split or "train" for e in examples if not e.gloss or (has_text and not e.text))
+    if missing := [*dict.fromkeys(e.media for e in examples if e.media and not is_found(e.media))]:
+        notes.append(
+            f"Could not find {counted(len(missing), 'media file')}, which a recogniser needs: {some(missing)}."
+        )
     train = _Split(corpus.train)
-    if 0 < len(corpus.train) < SMALL_CORPUS:
+    if has_text and 0 < len(corpus.train) < SMALL_CORPUS:
         notes.append(
             f"With under {SMALL_CORPUS:,} training pairs, a translator does better from a pretrained model: give "
             "`ungloss train` --init-from, for example --init-from google/flan-t5-small for English."
@@ -64,7 +69,7 @@ def check(path: StrPath, **options: Unpack[ReadOptions]) -> CorpusReport:
         },
         dev_set_aside=corpus.dev_set_aside,
         samples=next(iter(splits.values()))[:_SAMPLES],
-        slips=[slip for part in parts for slip in _slips(part)],
+        slips=[slip for part in parts if has_text for slip in _slips(part)],
         conventions=find_differences(splits),
         notes=notes,
     )
@@ -76,7 +81,7 @@ class _Split:
         self.glosses, self.texts = [e.gloss for e in examples], [e.text for e in examples]
         self.gloss_words, self.text_words = count_words(self.glosses), count_words(self.texts)
         self.pairs = Counter(zip(self.glosses, self.texts, strict=True))
-        self.gloss_lines, self.text_lines = set(self.glosses), set(self.texts)
+        self.gloss_lines, self.text_lines = set(self.glosses), set(self.texts) - {""}
 
     def report(self, train: "_Split", empty_sides: int) -> SplitReport:
         held_out = [] if self is train else self.examples

@@ -9,6 +9,7 @@ from ungloss.corpus import names
 from ungloss.corpus.formats import TABLE_SUFFIXES, format_of
 from ungloss.corpus.lines import require_file
 from ungloss.corpus.options import ReadOptions, named
+from ungloss.corpus.phoenix import release_tables
 from ungloss.corpus.records import some
 from ungloss.corpus.splits import SPLIT_NAMES
 from ungloss.errors import UnglossError
@@ -30,6 +31,8 @@ class Source:
 
 
 def find_sources(path: Path, options: ReadOptions, notes: list[str]) -> list[Source]:
+    if tables := release_tables(path):
+        return [Source(table, split) for split, table in tables.items()]
     if path.is_dir():
         return _in_folder(path, options, notes)
     require_file(path)
@@ -40,6 +43,10 @@ def find_sources(path: Path, options: ReadOptions, notes: list[str]) -> list[Sou
         if any(file != path for file in siblings):
             return [_with_text(path, siblings, split, options)]
     return [Source(path, split)]
+
+
+def corpus_files(path: Path, options: ReadOptions) -> list[Path]:
+    return [file for source in find_sources(path, options, []) for file in (source.path, source.text_path) if file]
 
 
 def elan_files(folder: Path) -> list[Path]:

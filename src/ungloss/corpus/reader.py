@@ -9,7 +9,7 @@ from ungloss.corpus.layout import find_sources
 from ungloss.corpus.options import ReadOptions as ReadOptions
 from ungloss.corpus.options import check_options
 from ungloss.corpus.parallel import read_parallel
-from ungloss.corpus.records import SPLITS, Corpus, Example, Part, counted, some
+from ungloss.corpus.records import SPLITS, Corpus, Example, NoTextError, Part, counted, some
 from ungloss.corpus.splits import set_dev_aside
 from ungloss.corpus.tables.examples import table_examples
 from ungloss.corpus.tables.reading import read_tables
@@ -17,10 +17,29 @@ from ungloss.errors import UnglossError
 from ungloss.files import StrPath
 
 
-def read_corpus(path: StrPath, **options: Unpack[ReadOptions]) -> Corpus:
-    """Read a file or a folder, in any format. Where there is no dev set, one is set aside from train."""
+def read_corpus(path: StrPath, *, need_text: bool | None = None, **options: Unpack[ReadOptions]) -> Corpus:
+    """Read a file or a folder, in any format. Where there is no dev set, one is set aside from train.
+
+    A translator needs text, and a recogniser does not. By default, a corpus may lack all text if it has media.
+    """
     notes: list[str] = []
-    return assemble(path, read_parts(path, options, notes), options, notes)
+    return assemble(path, *read_needed(path, options, notes, need_text), options, notes)
+
+
+def read_needed(
+    path: StrPath, options: ReadOptions, notes: list[str], need_text: bool | None
+) -> tuple[list[Part], bool]:
+    """The parts, and whether their examples must have text."""
+    if need_text is not None:
+        return read_parts(path, options, notes, need_text=need_text), need_text
+    try:
+        return read_needed(path, options, notes, need_text=True)
+    except NoTextError:
+        notes.clear()
+        parts = read_parts(path, options, notes, need_text=False)
+        if not any(example.media for part in parts for example in part.examples):
+            raise
+        return parts, False
 
 
 def read_parts(path: StrPath, options: ReadOptions, notes: list[str], *, need_text: bool = True) -> list[Part]:
@@ -48,15 +67,15 @@ def read_parts(path: StrPath, options: ReadOptions, notes: list[str], *, need_te
     return parts
 
 
-def assemble(path: StrPath, parts: list[Part], options: ReadOptions, notes: list[str]) -> Corpus:
+def assemble(path: StrPath, parts: list[Part], need_text: bool, options: ReadOptions, notes: list[str]) -> Corpus:
     splits: dict[str, list[Example]] = {split: [] for split in SPLITS}
     left_out, kept = [], []
     for part in parts:
         for index, example in enumerate(part.examples):
             split = example.split or "train"
-            if not (example.gloss and example.text):
+            if not (example.gloss and (example.text or not need_text)):
                 # A test sentence without glosses still counts against a system, or scores would not compare.
-                if split == "train" or not example.text:
+                if split == "train" or not (example.text and need_text):
                     left_out.append(part.place(index))
                     continue
                 kept.append(part.place(index))

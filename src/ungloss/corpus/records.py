@@ -8,8 +8,14 @@ from pathlib import Path
 
 import msgspec
 
+from ungloss.errors import UnglossError
+
 SPLITS = ("train", "dev", "test")
 SMALL_CORPUS = 2000  # With fewer training pairs, fine-tuning a pretrained model does better than starting from nothing.
+
+
+class NoTextError(UnglossError):
+    """A corpus has glosses alone. That is enough for a recogniser."""
 
 
 class Example(msgspec.Struct, frozen=True, gc=False):
@@ -59,7 +65,12 @@ def one_gloss(value: str) -> str:
 def media_path(file: Path, link: str) -> str | None:
     """A link is relative to the file that holds it. It becomes a full path if the media is there."""
     path = os.path.normpath(file.absolute().parent / link) if link else ""
-    return path if link and os.path.isfile(path) else link or None  # noqa: PTH113 (Path.is_file fails on long names)
+    return path if link and os.path.exists(path) else link or None  # noqa: PTH110 (Path.exists fails on long names)
+
+
+def is_found(media: str | None) -> bool:
+    """A link that `media_path` left relative names nothing, whatever the current folder holds."""
+    return bool(media and Path(media).is_absolute() and os.path.exists(media))  # noqa: PTH110
 
 
 def some(items: Sequence[str], most: int = 3) -> str:

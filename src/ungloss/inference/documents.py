@@ -18,20 +18,21 @@ from ungloss.corpus.records import clean_glosses
 from ungloss.errors import LineError, UnglossError
 from ungloss.files import STANDARD_INPUT, StrPath, atomic_path, refuse_same_file
 from ungloss.inference.loading import load
-from ungloss.inference.output import Caveats, format_line, is_low
+from ungloss.inference.output import Caveats, format_line, marked
 from ungloss.progress import note
 
 if TYPE_CHECKING:
     from ungloss.corpus.elan.document import Document
     from ungloss.corpus.elan.sentences import Sentence
     from ungloss.corpus.elan.signers import Absences
+    from ungloss.inference.recognition.recognizer import Recognizer
     from ungloss.inference.translator import Translation, Translator
 
-LOW_CONFIDENCE_MARK = "[?]"
 _ADDED_COLUMNS = ("machine_translation", "confidence")
 _ROWS_AT_ONCE = 4096
 _SPREADSHEETS = (".csv", ".xlsx")
-_UNWRITABLE = (".xls", ".ods", ".doc", ".docx", ".pdf", ".srt", ".vtt")
+_UNWRITABLE = (".xls", ".ods", ".doc", ".docx", ".pdf")
+_SIGNING = (".mp4", ".m4v", ".mov", ".mpg", ".mpeg", ".avi", ".webm", ".mkv", ".pose", ".npy")
 
 
 def translate_file(
@@ -43,12 +44,13 @@ def translate_file(
     n_best: int = 1,
     batch_size: int | None = None,
     tidy: bool = False,
+    recognizer: "Recognizer | StrPath | None" = None,
     as_json: bool = False,
     **options: Unpack[ReadOptions],
 ) -> None:
     """Translate a list or a file of lines, a table, an ELAN file or a folder of ELAN files.
 
-    None is standard input or standard output.
+    With a `recognizer`, the source is video or keypoints. None is standard input or standard output.
     """
     check_options(options)
     translator = load(model) if isinstance(model, str | os.PathLike) else model
@@ -56,6 +58,15 @@ def translate_file(
     target = None if output is None else Path(output)
     if target and not isinstance(source, list):
         refuse_same_file(path or STANDARD_INPUT, target)
+    if recognizer is not None:
+        from ungloss.inference.recognition.subtitles import write_subtitles
+
+        if path is None or n_best > 1:
+            raise UnglossError("--recognizer takes one recording, named with -i, and gives no --n-best.")
+        write_subtitles(translator, recognizer, path, target, beam=beam, pause=options.get("pause"), as_json=as_json)
+        return
+    if path and path.suffix.lower() in _SIGNING:
+        raise UnglossError(f"{path} holds signing, not glosses. Add --recognizer, with a model from --preset pose.")
     kind = "lines" if path is None else "folder" if path.is_dir() else format_of(path)
     if kind == "lines" and (options.get("gloss") or options.get("text")):
         if not (path and path.is_file()):
@@ -63,6 +74,8 @@ def translate_file(
         kind = "delimited"
     suffix = target.suffix.lower() if target else ""
     as_json = as_json or suffix == ".json" or (suffix == ".jsonl" and kind == "lines")
+    if suffix in (".srt", ".vtt"):
+        raise UnglossError(f"{target}: Ungloss does not write subtitles from glosses. Give a video and --recognizer.")
     if suffix in _UNWRITABLE and kind != "folder":
         raise UnglossError(f"{target}: Ungloss does not write {suffix} files. Choose .txt, .csv, .xlsx or .jsonl.")
     if suffix == ".eaf" and kind != "elan":
@@ -256,8 +269,7 @@ def _translated_signers(job: _Job, path: Path, absences: "Absences | None") -> t
 
 def _drafts(signers: _Signers) -> dict[str, list[tuple[float, float, str]]]:
     def text(gloss: str, result: "Translation") -> str:
-        # The mark comes first, because ELAN's timeline cuts long annotations short.
-        return f"{LOW_CONFIDENCE_MARK} {result.text}".strip() if gloss and is_low(result.confidence) else result.text
+        return marked(result.text, result.confidence) if gloss else result.text
 
     return {
         name: [(span.start, span.end, text(gloss, result)) for (span, gloss), result in pairs]

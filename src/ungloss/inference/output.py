@@ -9,11 +9,17 @@ from ungloss.inference.translator import Translation, Translator
 from ungloss.progress import note
 
 LOW_CONFIDENCE = 0.35
+LOW_CONFIDENCE_MARK = "[?]"
 _MOST_NOTES = 20  # Of each kind; the rest are counted.
 
 
 def is_low(confidence: float) -> bool:
     return confidence < LOW_CONFIDENCE
+
+
+def marked(text: str, confidence: float) -> str:
+    # The mark comes first, because ELAN's timeline cuts long annotations short.
+    return f"{LOW_CONFIDENCE_MARK} {text}".strip() if is_low(confidence) else text
 
 
 def format_line(translation: Translation, as_json: bool) -> str:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -15,9 +16,11 @@ from ungloss.corpus.options import ReadOptions
 from ungloss.corpus.reader import read_corpus
 from ungloss.errors import UnglossError, require_extra
 from ungloss.files import StrPath
-from ungloss.inference.folder import Folder
+from ungloss.inference.folder import Folder, Kind
+from ungloss.inference.recognition import is_recognizer
 from ungloss.progress import note
-from ungloss.training.origin import inherited_values
+from ungloss.training import origin
+from ungloss.training.recognition import origin as recognizer_origin
 from ungloss.training.settings import Flat, flat_settings, requested_values, with_values
 
 _MAY_MOVE = {*PATH_SETTINGS, "training.device", "training.precision"}  # When a run is resumed.
@@ -25,12 +28,13 @@ _MAY_MOVE = {*PATH_SETTINGS, "training.device", "training.precision"}  # When a 
 
 @dataclass(frozen=True)
 class TrainingResult:
-    """`ungloss.load` takes it in place of a folder."""
+    """`ungloss.load` or `ungloss.load_recognizer` takes it in place of a folder."""
 
     folder: Path
     steps: int
     dev: dict[str, float]  # Empty without a dev set.
-    example: str  # A line of glosses to try.
+    example: str  # A line of glosses to try, or for a recogniser, a clip.
+    kind: Kind = "translator"
 
     def __fspath__(self) -> str:
         return str(self.folder)
@@ -60,13 +64,16 @@ def train(
     }
     wanted = with_values(Settings(), requested)
     require_extra("train")
-    data = read_corpus(corpus, **options)
+    recognizing = _is_for_recognizer(wanted, Path(output), resume)
+    data = read_corpus(corpus, need_text=not recognizing, **options)
     for message in data.notes:
         note(message)
     if not data.train:
         raise UnglossError(f"{corpus} has no training pairs. Give a corpus with a train split, or one with no splits.")
 
-    from ungloss.training import run as trainer
+    trainer = import_module("ungloss.training.recognition.run" if recognizing else "ungloss.training.run")
+    inherited_values = (recognizer_origin if recognizing else origin).inherited_values
+
     from ungloss.training import team
     from ungloss.training.hardware import hardware_values
     from ungloss.training.workspace import Workspace
@@ -106,8 +113,26 @@ def train(
                 if not team.rank() and not workspace.has_checkpoint:
                     workspace.remove()
                 raise
-        results = team.by_leader(lambda: Folder(workspace.output).summary.results)
-    return TrainingResult(Path(output), results["steps"], results["dev"], results["example"])
+        summary = team.by_leader(lambda: Folder(workspace.output).summary)
+    # A model holds no path, so the clip to try comes from the corpus.
+    example = os.path.relpath((data.dev or data.train)[0].media or ".") if recognizing else summary.results["example"]
+    return TrainingResult(Path(output), summary.results["steps"], summary.results["dev"], example, summary.kind)
+
+
+class _AnyPlan(msgspec.Struct):
+    settings: Settings
+
+
+def _is_for_recognizer(wanted: Settings, output: Path, resume: bool) -> bool:
+    if resume:
+        from ungloss.training.workspace import Workspace
+
+        workspace = Workspace(output)
+        if workspace.is_started:
+            return workspace.plan(_AnyPlan).settings.recognizer.front_end != "none"
+        if workspace.has_model:
+            return is_recognizer(output)
+    return wanted.recognizer.front_end != "none" or is_recognizer(wanted.network.init_from)
 
 
 def _check_same(requested: Flat, wanted: Settings, stored: Settings, place: Path, timed: bool) -> None:

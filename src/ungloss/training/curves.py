@@ -17,6 +17,7 @@ class Point(msgspec.Struct, frozen=True):
     dev_accuracy: float | None = None
     dev_bleu: float | None = None
     dev_chrf: float | None = None
+    dev_wer: float | None = None
 
     def describe(self) -> str:
         measures = {
@@ -24,6 +25,7 @@ class Point(msgspec.Struct, frozen=True):
             "accuracy": self.dev_accuracy,
             "BLEU": self.dev_bleu,
             "chrF": self.dev_chrf,
+            "dev WER": self.dev_wer,
         }
         shown = "".join(f", {name} {value:.2f}" for name, value in measures.items() if value is not None)
         return f"step {self.step:,} (epoch {self.epoch:.1f}), loss {self.train_loss:.2f}{shown}"
@@ -46,7 +48,7 @@ def _picture(points: Sequence[Point]) -> bytes:
     figure = Figure(figsize=(9, 3.4), layout="constrained")
     panels = {
         "Loss for each token": {"train_loss": "train (with noise)", "dev_loss": "dev"},
-        "Dev score": {"dev_accuracy": "token accuracy", "dev_chrf": "chrF", "dev_bleu": "BLEU"},
+        "Dev score": {"dev_accuracy": "token accuracy", "dev_chrf": "chrF", "dev_bleu": "BLEU", "dev_wer": "WER"},
     }
     for axes, (title, series) in zip(figure.subplots(1, 2), panels.items(), strict=True):
         for colour, (field, label) in enumerate(series.items()):

@@ -1,5 +1,6 @@
 """An ELAN file as tiers of timed annotations, whichever way the file links them to time."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -10,10 +11,12 @@ from urllib.parse import unquote
 import msgspec
 from lxml import etree
 
-from ungloss.corpus.records import clean_text, media_path
+from ungloss.corpus.records import clean_text, is_found, media_path
 from ungloss.errors import UnglossError
 
 MAX_ELAN_BYTES = 200_000_000
+
+_FILE_SCHEME = re.compile("^file:(//)?(/(?=[A-Za-z]:))?")
 
 
 class Annotation(msgspec.Struct, frozen=True, gc=False):
@@ -47,6 +50,7 @@ class Document:
     root: Any
     tiers: list[Tier]
     media: str | None
+    media_origin: float = 0  # The media's time, in milliseconds, at which the annotations' begins.
 
 
 def read_document(path: Path) -> Document:
@@ -63,9 +67,19 @@ def read_document(path: Path) -> Document:
     _place_dependent(tiers, _place_aligned(tiers, _slot_times(path, root)))
     for tier in tiers.values():
         tier.annotations.sort(key=lambda annotation: annotation.start)
-    link = root.find("HEADER/MEDIA_DESCRIPTOR")
-    url = "" if link is None else link.get("RELATIVE_MEDIA_URL") or link.get("MEDIA_URL", "")
-    return Document(path, root, list(tiers.values()), media_path(path, unquote(url)))
+    return Document(path, root, list(tiers.values()), *_linked_media(path, root))
+
+
+def _linked_media(path: Path, root: Any) -> tuple[str | None, float]:
+    """The first video, looked for where ELAN looks: by its relative address, its full one, and beside the file."""
+    links = sorted(root.iterfind("HEADER/MEDIA_DESCRIPTOR"), key=lambda link: "audio" in link.get("MIME_TYPE", ""))
+    if not links:
+        return None, 0
+    urls = [unquote(url) for key in ("RELATIVE_MEDIA_URL", "MEDIA_URL") if (url := links[0].get(key))]
+    places = [_FILE_SCHEME.sub("", url).replace("\\", "/") for url in urls]
+    found = (media_path(path, place) for place in [*places, *(place.rpartition("/")[2] for place in places)])
+    origin = links[0].get("TIME_ORIGIN", "")
+    return next(filter(is_found, found), next(iter(urls), None)), float(origin) if origin.isdecimal() else 0
 
 
 def _parse(path: Path) -> Any:

@@ -1,11 +1,15 @@
 """Adding tiers of machine translation to an ELAN file, and nothing else."""
 
 import hashlib
+import mimetypes
+import os
 import re
 from collections.abc import Iterator, Mapping
+from datetime import datetime
 from itertools import count
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from lxml import etree
 
@@ -17,22 +21,47 @@ from ungloss.files import atomic_path
 Draft = tuple[float, float, str]  # Start and end in milliseconds, and the text.
 
 _TIER_NAME = "Machine translation"
+_GLOSS_TIER_NAME = "Machine glosses"
+_SCHEMA = "http://www.mpi.nl/tools/elan/EAFv3.0.xsd"
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _INDENT = "    "
 
 
 def write_drafts(document: Document, drafts: Mapping[str, list[Draft]], output: Path) -> None:
     """Write the document with one more tier for each signer in `drafts`."""
-    root = document.root
+    named = [(f"{_TIER_NAME} ({signer})" if signer else _TIER_NAME, signer, own) for signer, own in drafts.items()]
+    _write_tiers(document.root, named, output)
+
+
+def write_new(media: Path, glosses: list[Draft], sentences: list[Draft], output: Path) -> None:
+    """Write a new document that is linked to its media."""
+    now = datetime.now().astimezone().isoformat(timespec="seconds")
+    root = etree.Element("ANNOTATION_DOCUMENT", AUTHOR="", DATE=now, FORMAT="3.0", VERSION="3.0")
+    root.set("{http://www.w3.org/2001/XMLSchema-instance}noNamespaceSchemaLocation", _SCHEMA)
+    header = etree.SubElement(root, "HEADER", MEDIA_FILE="", TIME_UNITS="milliseconds")
+    media, folder = media.resolve(), output.resolve().parent
+    link = etree.SubElement(header, "MEDIA_DESCRIPTOR", MEDIA_URL=media.as_uri())
+    link.set("MIME_TYPE", mimetypes.guess_type(media)[0] or "unknown")
+    if media.anchor == folder.anchor:
+        relative = quote(os.fsencode(Path(os.path.relpath(media, folder)).as_posix()))
+        link.set("RELATIVE_MEDIA_URL", relative if relative.startswith("../") else f"./{relative}")
+    etree.SubElement(header, "PROPERTY", NAME="lastUsedAnnotationId").text = "0"
+    etree.SubElement(root, "TIME_ORDER")
+    etree.indent(root, _INDENT)
+    _write_tiers(root, [(_GLOSS_TIER_NAME, "", glosses), (_TIER_NAME, "", sentences)], output)
+
+
+def _write_tiers(root: Any, drafts: list[tuple[str, str, list[Draft]]], output: Path) -> None:
+    """Each tier is its name, its signer and its annotations."""
     # XML ids are unique across a whole file, and ELAN numbers new annotations from its header's counter.
     taken = {value for element in root.iter(etree.Element) for key, value in element.items() if key.endswith("_ID")}
     counter = root.find("HEADER/PROPERTY[@NAME='lastUsedAnnotationId']")
     last_used = (counter.text or "").strip() if counter is not None else ""
     slot_ids, annotation_ids = _new_ids("ts", taken), _new_ids("a", taken | {f"a{last_used}"})
     tiers = []
-    for signer, sentences in drafts.items():
+    for wanted, signer, sentences in drafts:
         existing = [tier.get("TIER_ID", "") for tier in root.iterfind("TIER")]
-        name = names.unused(f"{_TIER_NAME} ({signer})" if signer else _TIER_NAME, existing, " ")
+        name = names.unused(wanted, existing, " ")
         tier = etree.Element("TIER", LINGUISTIC_TYPE_REF=_plain_type(root), TIER_ID=name)
         if signer:
             tier.set("PARTICIPANT", signer)
@@ -60,7 +89,7 @@ def write_drafts(document: Document, drafts: Mapping[str, list[Draft]], output: 
         temporary.write_bytes(etree.tostring(root.getroottree(), encoding="UTF-8", xml_declaration=True) + b"\n")
 
 
-def refuse_edited(output: Path, source: Path) -> None:
+def refuse_edited(output: Path, source: Path | None = None) -> None:
     """An earlier output may be replaced, but not once somebody has worked on it."""
     if not output.is_file() or not output.stat().st_size:
         return
@@ -70,7 +99,7 @@ def refuse_edited(output: Path, source: Path) -> None:
         raise UnglossError(f"{output} exists, and is not a readable ELAN file. Choose another output.") from error
     annotator = _annotator(root)
     untouched = any(tier.get("ANNOTATOR") == annotator for tier in root.iterfind("TIER"))
-    if not untouched and annotator != _annotator(read_document(source).root):
+    if not untouched and (source is None or annotator != _annotator(read_document(source).root)):
         raise UnglossError(
             f"{output} exists, and has annotations that Ungloss did not write there. They may be someone's work: "
             "choose another output, or delete that file."

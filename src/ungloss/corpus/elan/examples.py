@@ -2,13 +2,15 @@
 
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from ungloss.corpus import names
 from ungloss.corpus.elan.document import Document, read_document
 from ungloss.corpus.elan.sentences import find_sentences
 from ungloss.corpus.elan.signers import Absences, NoGlossesError, Signer, find_signers
 from ungloss.corpus.layout import Source
 from ungloss.corpus.options import ReadOptions
-from ungloss.corpus.records import Example, Part, counted, some
+from ungloss.corpus.records import Example, NoTextError, Part, counted, some
 
 
 def read_elan_files(
@@ -36,7 +38,7 @@ def read_elan_files(
     if not parts:
         raise max(unglossed.values(), key=lambda error: len(str(error)))  # The one that lists the most tiers.
     if need_text and no_text and not any(example.text for part in parts for example in part.examples):
-        raise no_text
+        raise NoTextError(str(no_text))
     if unglossed:
         notes.append(
             f"Left out {counted(len(unglossed), 'file')} with no glosses on a recognised tier: "
@@ -51,8 +53,8 @@ def document_examples(
     path = document.path
     found = [(sentence, who.name) for who in signers for sentence in find_sentences(path, who, options, notes)]
     found.sort(key=lambda item: item[0].span.start)
-    examples = [
-        Example(f"{name}-{span.id}", gloss, span.value, split, signer or None, document.media, *span.seconds)
-        for (span, gloss), signer in found
-    ]
+    examples = []
+    for (span, gloss), signer in found:
+        times = replace(span, start=span.start + document.media_origin, end=span.end + document.media_origin).seconds
+        examples.append(Example(f"{name}-{span.id}", gloss, span.value, split, signer or None, document.media, *times))
     return Part(examples, lambda index: found[index][0].place(path))

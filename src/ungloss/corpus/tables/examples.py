@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from ungloss.corpus import names
 from ungloss.corpus.lines import MAX_LINE_CHARACTERS
 from ungloss.corpus.options import ReadOptions, named
-from ungloss.corpus.records import Example, Part, clean_glosses, clean_text, counted, media_path, some
+from ungloss.corpus.phoenix import frames_link
+from ungloss.corpus.records import Example, NoTextError, Part, clean_glosses, clean_text, counted, media_path, some
 from ungloss.corpus.splits import SPLIT_NAMES
 from ungloss.corpus.tables.headings import detail_columns, gloss_rank, text_rank
 from ungloss.corpus.tables.table import Table
@@ -38,7 +39,7 @@ def table_examples(
     details = detail_columns(table.header)
     for name in named(options, "signer"):
         details["signer"] = _named_column(table, name, "--signer")
-    text_column = _text_column(table, gloss_columns, list(details.values()), options, need_text)
+    text_column = _text_column(table, gloss_columns, details, options, need_text, notes)
     blank = [""] * len(glosses)
     texts = blank if text_column is None else list(map(clean_text, _words_in(table, text_column)))
     values = {role: [clean_text(cells[column]) for _, cells in table.rows] for role, column in details.items()}
@@ -57,7 +58,7 @@ def table_examples(
                 text,
                 SPLIT_NAMES.get(splits[index].lower(), split),
                 signers[index] or None,
-                media_path(table.path, media[index]),
+                media_path(table.path, frames_link(table.path, media[index], split)),
                 starts[index],
                 ends[index],
             )
@@ -66,7 +67,7 @@ def table_examples(
 
 
 def _text_column(
-    table: Table, glosses: list[int], details: list[int], options: ReadOptions, need_text: bool
+    table: Table, glosses: list[int], details: dict[str, int], options: ReadOptions, need_text: bool, notes: list[str]
 ) -> int | None:
     for name in named(options, "text"):
         column = _named_column(table, name, "--text")
@@ -76,11 +77,16 @@ def _text_column(
     columns = _usual_text_columns(table, glosses)
     if len(columns) == 1:
         return columns[0]
-    others = [column for column in range(len(table.header)) if column not in glosses + details and table.sample(column)]
+    taken = [*glosses, *details.values()]
+    others = [column for column in range(len(table.header)) if column not in taken and table.sample(column)]
+    if others and not columns and "media" in details and not need_text:
+        notes.append(f"{table.name}: read no column as the text. To read one, name it with --text.")
+        return None
     if columns or others:
         raise _doubt(table, "which column holds the text?", "--text", columns or others)
     if need_text:
-        raise UnglossError(f"{table.name} has glosses but no text. Add a column with the heading text.")
+        recogniser = " To train a recogniser on its media, give --preset pose." if "media" in details else ""
+        raise NoTextError(f"{table.name} has glosses but no text. Add a column with the heading text.{recogniser}")
     return None
 
 

@@ -10,7 +10,7 @@ _DETAILS = {
     "id": ("id", "sentence id", "sent id", "utterance id", "example id", "name"),
     "split": ("split", "partition"),
     "signer": ("signer", "signer id", "speaker", "speaker id", "participant", "participant id"),
-    "media": ("media", "video", "media file", "video file", "video path", "clip"),
+    "media": ("media", "video", "media file", "video file", "video path", "clip", "pose", "keypoints"),
     "start": ("start", "start time", "begin", "begin time", "start s", "start ms", "begin time msec"),
     "end": ("end", "end time", "end s", "end ms", "end time msec"),
 }

@@ -1,0 +1,109 @@
+"""Recognising files: recordings give timed glosses, and a corpus gives the same corpus with recognised glosses."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Unpack
+
+import msgspec
+from msgspec.structs import replace
+
+from ungloss.corpus.convert import check_table_name, write_examples
+from ungloss.corpus.formats import TABLE_SUFFIXES
+from ungloss.corpus.layout import corpus_files
+from ungloss.corpus.options import ReadOptions, check_options
+from ungloss.corpus.reader import read_corpus
+from ungloss.corpus.records import SPLITS, Example, counted
+from ungloss.errors import UnglossError
+from ungloss.files import StrPath, refuse_same_file
+from ungloss.inference.output import is_low
+from ungloss.inference.recognition.loading import as_recognizer
+from ungloss.inference.recognition.recognizer import Recognition, Recognizer
+from ungloss.inference.recognition.subtitles import clock, write_pieces
+from ungloss.media.video import frame_files
+from ungloss.progress import note
+
+Found = Iterator[tuple[Example, list[Recognition]]]
+
+
+def recognize_files(
+    model: Recognizer | StrPath,
+    media: StrPath | Sequence[StrPath],
+    output: StrPath | None = None,
+    *,
+    fps: float | None = None,
+    as_json: bool = False,
+    **options: Unpack[ReadOptions],
+) -> None:
+    """Recognise recordings, or every clip of one corpus. An `output` is a corpus, unless `as_json` is given."""
+    check_options(options)
+    recognizer = as_recognizer(model)
+    paths = [os.fspath(each) for each in ([media] if isinstance(media, str | os.PathLike) else media)]
+    if missing := [path for path in paths if not Path(path).exists()]:
+        raise UnglossError(f"There is no file {', '.join(missing)}. Check the name and the folder.")
+    is_corpus = any(map(_is_corpus, map(Path, paths)))
+    if is_corpus and len(paths) > 1:
+        raise UnglossError("Give recordings, or one corpus alone. A folder without frames is taken for a corpus.")
+    target = None if output is None else Path(output)
+    if target:
+        if not as_json:
+            check_table_name(target)
+        for file in corpus_files(Path(paths[0]), options) if is_corpus else paths:
+            refuse_same_file(file, target)
+    found = _in_corpus(recognizer, paths[0], options) if is_corpus else _in_recordings(recognizer, paths, fps, options)
+    if target and not as_json:
+        rows = [row for example, sentences in found for row in _rows(example, sentences, is_corpus)]
+        write_examples(target, rows)
+        note(f"Wrote {counted(len(rows), 'sentence')} to {target}.")
+    else:
+        write_pieces((_json(*each) if as_json else _plain(*each) for each in found), target)
+
+
+def _is_corpus(path: Path) -> bool:
+    return not frame_files(path) if path.is_dir() else path.suffix.lower() in (*TABLE_SUFFIXES, ".eaf")
+
+
+def _in_corpus(recognizer: Recognizer, path: str, options: ReadOptions) -> Found:
+    corpus = read_corpus(path, need_text=False, **{"split_by": recognizer.read_options.get("split_by"), **options})
+    for message in corpus.notes:
+        note(message)
+    # A dev set that was set aside is recorded: the choice rests on the glosses, and they are about to change.
+    examples = [replace(example, split=split) for split in SPLITS for example in getattr(corpus, split)]
+    return ((example, [result]) for example, result in zip(examples, recognizer.examples(examples), strict=True))
+
+
+def _in_recordings(recognizer: Recognizer, paths: list[str], fps: float | None, options: ReadOptions) -> Found:
+    for path in paths:
+        sentences = list(recognizer.sentences(path, fps=fps, pause=options.get("pause")))
+        if doubtful := [sentence for sentence in sentences if is_low(sentence.confidence)]:
+            which = f"{len(doubtful):,} of {counted(len(sentences), 'sentence')}, from {clock(doubtful[0].start)}"
+            note(f"{path}: low confidence in {which}. Those glosses may well be wrong.")
+        yield Example(Path(path).stem, "", "", media=path), sentences
+
+
+def _rows(example: Example, sentences: list[Recognition], is_corpus: bool) -> list[Example]:
+    if is_corpus:
+        return [replace(example, gloss=sentences[0].line)]
+    media = str(Path(example.media or "").absolute())
+    return [
+        Example(f"{example.id}-{number}", each.line, "", media=media, start=each.start, end=each.end)
+        for number, each in enumerate(sentences, 1)
+    ]
+
+
+def _json(example: Example, sentences: list[Recognition]) -> str:
+    record = {
+        "media": os.fsencode(example.media or "").decode(errors="replace"),
+        "glosses": [gloss for sentence in sentences for gloss in sentence.glosses],
+        "sentences": [
+            {"start": each.start, "end": each.end, "glosses": each.line, "confidence": each.confidence}
+            for each in sentences
+        ],
+    }
+    return msgspec.json.encode(record).decode() + "\n"
+
+
+def _plain(example: Example, sentences: list[Recognition]) -> str:
+    name = os.fsencode(example.media or "").decode(errors="replace")
+    glosses = (gloss for sentence in sentences for gloss in sentence.glosses)
+    return "".join(f"{name}\t{each.start:.2f}\t{each.end:.2f}\t{each.gloss}\n" for each in glosses)

@@ -1,0 +1,169 @@
+"""Signing in, timed glosses out."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from ungloss.config import RecognizerSettings
+from ungloss.corpus.clips import require_media, span_of
+from ungloss.corpus.options import check_options
+from ungloss.corpus.records import Example
+from ungloss.decoding import ctc
+from ungloss.decoding.ctc_language_model import LanguageModel
+from ungloss.decoding.interface import Floats
+from ungloss.inference.recognition.folder import Calibration, Knowledge
+from ungloss.inference.recognition.inputs import Frames, network_input, picture_side, stride
+from ungloss.media.groups import Groups
+from ungloss.media.opening import Media, open_media
+from ungloss.media.pauses import cut_at_pauses
+from ungloss.media.recording import WHOLE, Moment, Recording, Span
+from ungloss.progress import Progress, note
+
+_REACH = 0.3  # Seconds that a gloss extends, at most, to each side of where the network writes it.
+
+
+@dataclass(frozen=True, slots=True)
+class TimedGloss:
+    gloss: str
+    start: float  # Seconds.
+    end: float
+
+
+@dataclass(frozen=True, slots=True)
+class Recognition:
+    """One sentence."""
+
+    start: float
+    end: float
+    glosses: list[TimedGloss]
+    confidence: float  # The share of its glosses that can be expected to be right, from 0 to 1.
+
+    @property
+    def line(self) -> str:
+        return " ".join(each.gloss for each in self.glosses)
+
+
+@dataclass(frozen=True)
+class Recognizer:
+    """A model, from `ungloss.load_recognizer`. Threads may share one.
+
+    Media is a path, an array of points (frames, points, 2), or an array of RGB frames (frames, height, width, 3).
+    `fps` is the rate of media that states none of its own.
+    """
+
+    name: str
+    # One clip -> [heads, steps, labels]. The first head gives the glosses, and the last their times.
+    network: Callable[[Frames], Floats] = field(repr=False)
+    knowledge: Knowledge = field(repr=False)
+    settings: RecognizerSettings = field(repr=False)
+    beam: int = field(repr=False)
+    calibration: Calibration = field(default_factory=Calibration, repr=False)
+    read_options: dict[str, Any] = field(default_factory=dict, repr=False)
+
+    @property
+    def glosses(self) -> tuple[str, ...]:
+        """The glosses that the model knows, the most frequent first."""
+        return self.knowledge.glosses
+
+    @property
+    def groups(self) -> Groups:
+        """The points that it reads, in the order that an array must have."""
+        return self.knowledge.skeleton.groups
+
+    def recognize(self, media: Media, *, fps: float | None = None, pause: float | None = None) -> list[TimedGloss]:
+        """Every gloss of a recording of any length."""
+        return [gloss for sentence in self.sentences(media, fps=fps, pause=pause) for gloss in sentence.glosses]
+
+    def sentences(self, media: Media, *, fps: float | None = None, pause: float | None = None) -> Iterator[Recognition]:
+        """Read a recording as a stream, and give each sentence when `pause` seconds of stillness have ended it."""
+        check_options({"pause": pause})
+        recording = self._open(media, fps)
+        moments = recording.moments(self.groups, self.settings.frame_rate, side=picture_side(self.settings))
+        return self._sentences(recording, moments, pause or self.knowledge.pause)
+
+    def sentence(self, media: Media, span: Span = WHOLE, *, fps: float | None = None) -> Recognition:
+        """Take a clip for one sentence, whatever pauses it has."""
+        recording, rate = self._open(media, fps), self.settings.frame_rate
+        if side := picture_side(self.settings):
+            frames = np.array(recording.clip(recording.pictures(rate, span, side), rate, span))
+        else:
+            frames = self._frames(recording.clip(recording.moments(self.groups, rate, span), rate, span))
+        return self._read(frames, span.start, min(span.end, recording.seconds or math.inf))
+
+    def examples(self, examples: Sequence[Example]) -> list[Recognition]:
+        """One result for each example of a corpus."""
+        require_media(examples)
+        results = []
+        with Progress("Recognising", len(examples), "clip") as progress:
+            for example in examples:
+                results.append(self.sentence(example.media or "", span_of(example)))
+                progress.advance()
+        return results
+
+    def scores(self, frames: Frames) -> Floats:
+        return self.network(network_input(frames, self.settings, self.knowledge.skeleton))
+
+    def search(self, scores: Floats) -> ctc.Labels:
+        settings = self.settings
+        return ctc.search(scores[0], self.beam, self._language_model, settings.lm_weight, settings.gloss_reward)
+
+    @staticmethod
+    def probability(scores: Floats, labels: ctc.Labels) -> float:
+        """For each gloss, by the heads' own lights: the language model's favour is no evidence of what was signed."""
+        return math.exp(sum(ctc.align(head, labels)[0] for head in scores) / len(scores) / max(len(labels), 1))
+
+    @cached_property
+    def _language_model(self) -> LanguageModel:
+        return LanguageModel(self.knowledge.trigrams, len(self.glosses) + 1)
+
+    def _open(self, media: Media, fps: float | None) -> Recording:
+        return open_media(media, self.settings.source_rate if fps is None else fps, self.settings.array_groups)
+
+    def _sentences(self, recording: Recording, moments: Iterator[Moment], pause: float) -> Iterator[Recognition]:
+        rate, knowledge = self.settings.frame_rate, self.knowledge
+        anybody = signing = False
+
+        def watched() -> Iterator[Moment]:
+            nonlocal anybody
+            with Progress("Recognising", math.ceil((recording.seconds or 0) * rate) or None, "frame") as progress:
+                for moment in moments:
+                    anybody = anybody or bool(np.isfinite(moment.points).any())
+                    progress.advance()
+                    yield moment
+
+        for first, stretch in cut_at_pauses(watched(), knowledge.skeleton, rate, pause, knowledge.longest):
+            if (sentence := self._read(self._frames(stretch), first / rate, recording.seconds or math.inf)).glosses:
+                signing = True
+                yield sentence
+        if not signing:
+            found = "No signing was found" if anybody else "Nobody was found"
+            note(f"{found} in {recording.name}, so it gives no glosses and no subtitles.")
+
+    def _frames(self, moments: list[Moment]) -> Frames:
+        if picture_side(self.settings):
+            return np.array([moment.picture for moment in moments])
+        points = np.array([moment.points for moment in moments])
+        return self.knowledge.skeleton.normalised(points) if np.isfinite(points).any() else points[:0]
+
+    def _read(self, frames: Frames, start: float, latest: float) -> Recognition:
+        rate, step = self.settings.frame_rate, stride(self.settings)
+        end = start + len(frames) / rate
+        if latest > end - 1 / rate:  # An earlier one would be a header's mistake.
+            end = min(end, latest)
+        if not (len(frames) and (labels := self.search(scores := self.scores(frames)))):
+            return Recognition(round(start, 3), round(end, 3), [], 0.0)
+        middles = [start + (place * step + (step - 1) / 2) / rate for place in ctc.align(scores[-1], labels)[1]]
+        borders = [start, *((first + second) / 2 for first, second in pairwise(middles)), end]
+        glosses = [
+            TimedGloss(
+                self.glosses[label - 1], round(max(low, middle - _REACH), 3), round(min(high, middle + _REACH), 3)
+            )
+            for label, middle, (low, high) in zip(labels, middles, pairwise(borders), strict=True)
+        ]
+        confidence = self.calibration.confidence(self.probability(scores, labels))
+        return Recognition(round(start, 3), round(end, 3), glosses, confidence)

@@ -1,0 +1,107 @@
+"""Writing the subtitles of a recording: as text, JSON, SubRip, WebVTT, a table or ELAN."""
+
+import html
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import msgspec
+
+from ungloss.corpus.records import clean_text
+from ungloss.errors import UnglossError
+from ungloss.files import StrPath, atomic_path
+from ungloss.inference.output import Caveats, marked
+from ungloss.inference.recognition.loading import as_recognizer
+from ungloss.inference.recognition.recognizer import Recognizer
+from ungloss.inference.recognition.video import Subtitle, stream_subtitles
+from ungloss.inference.translator import Translation, Translator
+
+_JSON = (".jsonl", ".json")
+_TABLES = (".tsv", ".csv", ".xlsx")
+_SUFFIXES = (".srt", ".vtt", ".eaf", ".txt", *_TABLES, *_JSON)
+# SubRip has no escapes, and players obey tags and codes in it. These look the same, and are only text.
+_HARMLESS = str.maketrans("<>{}\\", "＜＞｛｝＼")
+
+
+def write_subtitles(
+    translator: Translator,
+    recognizer: Recognizer | StrPath,
+    media: Path,
+    target: Path | None,
+    *,
+    beam: int | None,
+    pause: float | None,
+    as_json: bool,
+) -> None:
+    suffix = (target.suffix.lower() if target else "") or ".txt"
+    if suffix not in _SUFFIXES:
+        raise UnglossError(f"Cannot tell the format of {target}. End its name in one of {', '.join(_SUFFIXES)}.")
+    if as_json and suffix not in (".txt", *_JSON):
+        raise UnglossError("--json writes lines of JSON. Leave it out, or write to a .jsonl file.")
+    subtitles = _with_caveats(
+        stream_subtitles(translator, as_recognizer(recognizer), media, beam, None, pause), translator
+    )
+    if target and suffix == ".eaf":
+        _write_elan(subtitles, media, target)
+    elif target and suffix in _TABLES:
+        _write_table(subtitles, target)
+    else:
+        write_pieces(format_subtitles(subtitles, ".jsonl" if as_json else suffix), target)
+
+
+def write_pieces(pieces: Iterable[str], target: Path | None) -> None:
+    if target is None:
+        for piece in pieces:
+            print(piece, end="", file=sys.stdout, flush=True)
+        return
+    with atomic_path(target) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
+        file.writelines(pieces)
+
+
+def format_subtitles(subtitles: Iterable[Subtitle], suffix: str) -> Iterator[str]:
+    if suffix == ".vtt":
+        yield "WEBVTT\n\n"
+    for number, each in enumerate(subtitles, 1):
+        if suffix in _JSON:
+            yield msgspec.json.encode(each).decode() + "\n"
+        elif suffix == ".srt":
+            times = f"{clock(each.start)} --> {clock(each.end)}".replace(".", ",")
+            yield f"{number}\n{times}\n{_shown(each).translate(_HARMLESS)}\n\n"
+        elif suffix == ".vtt":
+            yield f"{clock(each.start)} --> {clock(each.end)}\n{html.escape(_shown(each), quote=False)}\n\n"
+        else:
+            yield f"{_shown(each)}\n"
+
+
+def clock(seconds: float) -> str:
+    minutes, milliseconds = divmod(round(seconds * 1000), 60_000)
+    return f"{minutes // 60:02}:{minutes % 60:02}:{milliseconds / 1000:06.3f}"
+
+
+def _shown(subtitle: Subtitle) -> str:
+    return marked(clean_text(subtitle.text), subtitle.confidence if subtitle.text else 0)
+
+
+def _with_caveats(subtitles: Iterator[Subtitle], translator: Translator) -> Iterator[Subtitle]:
+    caveats = Caveats(translator)
+    for each in subtitles:
+        caveats.add(clock(each.start), Translation(each.text, 0, each.confidence, each.unknown_glosses, []))
+        yield each
+    caveats.finish()
+
+
+def _write_elan(subtitles: Iterator[Subtitle], media: Path, target: Path) -> None:
+    from ungloss.corpus.elan.drafts import refuse_edited, write_new
+
+    refuse_edited(target)
+    listed = list(subtitles)
+    glosses = [(1000 * own.start, 1000 * own.end, own.gloss) for each in listed for own in each.timed_glosses]
+    refuse_edited(target)  # Again: a long video leaves time to work on the file.
+    write_new(media, glosses, [(1000 * each.start, 1000 * each.end, _shown(each)) for each in listed], target)
+
+
+def _write_table(subtitles: Iterator[Subtitle], target: Path) -> None:
+    from ungloss.corpus.tables.writing import write_table
+
+    rows = [[each.start, each.end, each.glosses, each.text, round(each.confidence, 3)] for each in subtitles]
+    write_table(target, ["start", "end", "gloss", "machine_translation", "confidence"], rows)

@@ -1,0 +1,1 @@
+"""Video, folders of frames and keypoint files, as the same arrays."""
