@@ -22,17 +22,12 @@ def bleu(texts, references):
 
 def in_float(model, folder):
     """The same model and search on its float32 weights."""
-    from safetensors.torch import load
-
-    from ungloss.nn.building import TorchDecoder, build_network
-    from ungloss.training.loop import set_weights
+    from ungloss.nn.building import TorchDecoder
+    from ungloss.nn.stored import stored_network, with_end_bias
 
     manifest, readers = folder.manifest, {"forward": [], "reverse": []}
     for member in manifest.members:
-        network = build_network(manifest.settings.network, model.tokenizer, member.direction == "reverse")
-        set_weights(network.eval().requires_grad_(False), load(folder.read(member.weights)))
-        if member.direction == "forward":
-            network.output.bias[list(manifest.lengths.closing)] -= model.search.end_bias
+        network = with_end_bias(stored_network(folder, member), manifest.lengths, member, model.search.end_bias)
         readers[member.direction].append(Reader(TorchDecoder(network), model.tokenizer))
     engines = {direction: Engine(own, manifest.lengths, 1) if own else None for direction, own in readers.items()}
     return replace(model, engine=engines["forward"], reverse_engine=engines["reverse"])

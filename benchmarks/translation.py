@@ -10,25 +10,18 @@ but a reranking model uses its own beam.
 
 import argparse
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import ctranslate2
 import numpy as np
 from machine import processor
+from timing import COMMAND, command, fastest, seconds_and_megabytes
 
 import ungloss
 
 WIDTH, FEED_FORWARD, HEADS, LAYERS, BEAM = 512, 2048, 8, 2, 4
-ROUNDS = 5
-COMMAND = str(Path(sys.executable).with_name("ungloss"))
-# A child's peak counts its parent's memory at the fork, so a small parent starts it.
-PEAK_MEMORY = """import resource, subprocess, sys
-subprocess.run(sys.argv[1:], capture_output=True, check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6)"""
 
 
 def build_peer(corpus, folder):
@@ -73,21 +66,6 @@ def build_peer(corpus, folder):
     return ctranslate2.Translator(folder, compute_type="int8", intra_threads=1)
 
 
-def fastest(calls, rounds=ROUNDS):
-    """The calls take turns, so that a busy moment on the machine hits them alike."""
-    times = {name: [] for name in calls}
-    for _ in range(rounds):
-        for name, call in calls.items():
-            started = time.perf_counter()
-            call()
-            times[name].append(time.perf_counter() - started)
-    return {name: min(seconds) for name, seconds in times.items()}
-
-
-def command(*arguments):
-    return lambda: subprocess.run(arguments, capture_output=True, check=True)
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("corpus", help="its test glosses are translated")
@@ -126,7 +104,7 @@ def main():
         starts = fastest({"": command(sys.executable, "-c", "import numpy, onnxruntime"), **starts}, rounds=10)
         for name in models:
             translate = COMMAND, "translate", "-m", name, "-i", str(large)
-            peak = float(command(sys.executable, "-c", PEAK_MEMORY, *translate)().stdout)
+            peak = seconds_and_megabytes(*translate)[1]
             size = ungloss.models(name)[0].megabytes
             print(
                 f"{name}: first answer in {starts[name]:.3f} s ({starts[name] / starts['']:.2f}× importing NumPy and "

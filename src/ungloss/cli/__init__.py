@@ -3,13 +3,14 @@
 import argparse
 import io
 import os
+import signal
 import sys
 from importlib import import_module
 
 from ungloss import __version__
 from ungloss.errors import UnglossError
 
-_COMMANDS = {
+COMMANDS = {
     "translate": "translate glosses into text",
     "train": "train a model on a corpus",
     "evaluate": "score a model on a corpus",
@@ -29,6 +30,14 @@ _COMMANDS = {
 
 def main(argv: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if argv is None else argv
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:  # It was closed before the start.
+            setattr(sys, name, open(os.devnull, "r" if name == "stdin" else "w"))  # noqa: PTH123, SIM115
+    if argv is None:
+        # Leaving by an exception removes unfinished files.
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+        if arguments[:1] not in (["train"], ["sweep"]):  # Starting NumPy's threads takes longer than a short job.
+            os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     try:
@@ -49,16 +58,16 @@ def main(argv: list[str] | None = None) -> int:
 
 
 def _dispatch(arguments: list[str]) -> None:
-    if not arguments or arguments[0] not in _COMMANDS:
+    if not arguments or arguments[0] not in COMMANDS:
         overview = argparse.ArgumentParser(prog="ungloss", description="Turn sign language glosses into written text.")
         overview.add_argument("--version", action="version", version=f"ungloss {__version__}")
         commands = overview.add_subparsers(title="commands", metavar="COMMAND", required=True)
-        for name, summary in _COMMANDS.items():
+        for name, summary in COMMANDS.items():
             commands.add_parser(name, help=summary)
         overview.parse_args(arguments or ["--help"])  # Exits, with the help, the version or an error.
     name = arguments[0]
     command = import_module(f"ungloss.cli.{name}")  # Only the chosen one, to keep start-up short.
-    summary = _COMMANDS[name]
+    summary = COMMANDS[name]
     parser = argparse.ArgumentParser(prog=f"ungloss {name}", description=f"{summary[0].upper()}{summary[1:]}.")
     command.add_arguments(parser)
     command.run(parser.parse_intermixed_args(arguments[1:]))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,56 +28,61 @@ def beam_search(
     """
     finished: list[list[Hypothesis]] = [[] for _ in max_lengths]
     best_finished = np.full(len(max_lengths), -np.inf, np.float32)
-    to_beat = best_finished.copy()  # The same, but only once `beam` have finished.
+    to_beat = None  # The same, but only for sentences of which `beam` have finished.
     owners = np.arange(len(max_lengths))  # Each row's sentence.
-    scores = np.zeros(len(owners), np.float32)
-    history = np.full((len(owners), max_lengths.max() + 2), BOS)
-    state, shortest_limit = decoder.start(sources), max_lengths.min()
+    scores, tokens = np.zeros(len(owners), np.float32), np.full(len(owners), BOS)
+    history: list[tuple[list[int], list[int]]] = []  # For each step, its rows' earlier rows and their tokens.
+    state, shortest_limit = decoder.start(sources), int(max_lengths.min())
 
-    for length in range(max_lengths.max() + 1):
-        next_scores, _, state = decoder.step(state, history[:, length].copy())
-        endings = next_scores[:, EOS] + (scores if length else -np.inf)  # An empty sentence is no answer.
-        next_scores[:, [PAD, BOS, EOS] if allow_unknown else slice(EOS + 1)] = -np.inf
+    for length in count():
+        totals, _, state = decoder.step(state, tokens)
+        endings = totals[:, EOS] + (scores if length else -np.inf)  # An empty sentence is no answer.
+        totals[:, [PAD, BOS, EOS] if allow_unknown else slice(EOS + 1)] = -np.inf
         if length >= shortest_limit:
-            next_scores[max_lengths[owners] <= length] = -np.inf
-        floors = best_finished.copy()
-        np.maximum.at(floors, owners, np.maximum(next_scores.max(1) + scores, endings))
-        floors -= margin
-        own_floors = floors[owners]
-        rows, tokens, scores, ranks = _best_above(next_scores, scores, own_floors - scores, owners, beam)
+            totals[max_lengths[owners] <= length] = -np.inf
+        best = best_finished.copy()
+        np.maximum.at(best, owners, np.maximum(np.maximum.reduce(totals, 1) + scores, endings))
+        floors = best[owners] - margin
+        rows, tokens, scores, ranks = _best_above(totals, scores, floors - scores, owners, beam)
 
-        if (endings > own_floors).any():
+        ends = (endings > floors).nonzero()[0]
+        if len(ends):
             last = ranks == beam - 1  # Ending must be among the best choices.
-            floors[owners[rows[last]]] = scores[last]
-            ends = (endings > floors[owners]).nonzero()[0]
-            for owner, text, score in zip(
-                owners[ends].tolist(), history[ends, 1 : length + 1].tolist(), endings[ends].tolist(), strict=True
-            ):
-                finished[owner].append(Hypothesis(text, score))
-                best_finished[owner] = max(best_finished[owner], score)
-                if len(finished[owner]) >= beam:
-                    to_beat[owner] = best_finished[owner]
+            worst_kept = dict(zip(owners[rows[last]].tolist(), scores[last].tolist(), strict=True))
+            for row, owner, score in zip(ends.tolist(), owners[ends].tolist(), endings[ends].tolist(), strict=True):
+                if score > worst_kept.get(owner, -math.inf):
+                    finished[owner].append(Hypothesis(_traced(history, row), score))
+                    best_finished[owner] = max(best_finished[owner], score)
+                    if len(finished[owner]) >= beam:
+                        to_beat = np.full_like(best, -np.inf) if to_beat is None else to_beat
+                        to_beat[owner] = best_finished[owner]
         owners = owners[rows]
-        # A sentence's best continuation comes first among its own.
-        going = scores[np.arange(len(rows)) - ranks] > to_beat[owners]
-        if not going.all():
+        if to_beat is not None:  # A sentence's best continuation comes first among its own.
+            going = scores[np.arange(len(rows)) - ranks] > to_beat[owners]
             rows, tokens, scores, owners = rows[going], tokens[going], scores[going], owners[going]
         if not len(rows):
             break
-        history = history[rows]
-        history[:, length + 1] = tokens
+        history.append((rows.tolist(), tokens.tolist()))
         state = decoder.select(state, rows)
     return finished
+
+
+def _traced(history: list[tuple[list[int], list[int]]], row: int) -> list[int]:
+    text = []
+    for rows, tokens in reversed(history):
+        text.append(tokens[row])
+        row = rows[row]
+    return text[::-1]
 
 
 def _best_above(
     next_scores: Floats, scores: Floats, needed: Floats, owners: Ints, beam: int
 ) -> tuple[Ints, Ints, Floats, Ints]:
     """Each sentence's `beam` best continuations of those that score what is needed: rows, tokens, totals and ranks."""
-    wanted = next_scores > needed[:, None]
-    if np.count_nonzero(wanted) <= _WORTH_SORTING * len(wanted):
-        rows, tokens = np.divmod(wanted.ravel().nonzero()[0], wanted.shape[1])
-        values = next_scores[rows, tokens]
+    wanted = (next_scores > needed[:, None]).ravel()
+    if np.count_nonzero(wanted) <= _WORTH_SORTING * len(scores):
+        places = wanted.nonzero()[0]
+        (rows, tokens), values = np.divmod(places, next_scores.shape[1]), next_scores.take(places)
     else:
         best, values = _take_best(next_scores, beam)
         rows, places = (values > needed[:, None]).nonzero()
@@ -88,12 +94,12 @@ def _best_above(
     return rows[order], tokens[order], totals[order], ranks[kept]
 
 
-def _take_best(candidates: Floats, count: int) -> tuple[Ints, Floats]:
+def _take_best(candidates: Floats, most: int) -> tuple[Ints, Floats]:
     """The places and values of each row's best, in order. For a few, repeated argmax far outruns a partial sort."""
     every_row = np.arange(len(candidates))
-    places = np.empty((len(candidates), count), np.int64)
-    values = np.empty((len(candidates), count), np.float32)
-    for rank in range(count):
+    places = np.empty((len(candidates), most), np.int64)
+    values = np.empty((len(candidates), most), np.float32)
+    for rank in range(most):
         places[:, rank] = best = candidates.argmax(1)
         values[:, rank] = candidates[every_row, best]
         candidates[every_row, best] = -np.inf

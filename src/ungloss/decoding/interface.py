@@ -46,8 +46,7 @@ class Ensemble:
             step = member.step(member_state, tokens)
             scores += step.scores
             states.append(step.state)
-        if len(states) > 1:
-            scores /= len(states)
+        scores /= len(states)
         return Step(scores, weights, tuple(states))
 
     def select(self, state: tuple[Any, ...], rows: Ints) -> tuple[Any, ...]:

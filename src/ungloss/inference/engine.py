@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -33,14 +33,14 @@ class Reader:
 class Engine:
     def __init__(self, readers: Sequence[Reader], lengths: Lengths, threads: int) -> None:
         self.readers, self.lengths, self.threads = readers, lengths, threads
-        self.decoder = Ensemble([reader.decoder for reader in readers])
+        self.decoder = readers[0].decoder if len(readers) == 1 else Ensemble([reader.decoder for reader in readers])
 
     def search(
         self, sentences: Sequence[Sentence], beam: int, allow_unknown: bool, batch_size: int | None, margin: float
     ) -> list[list[Hypothesis]]:
         most = min(reader.tokenizer.max_tokens for reader in self.readers)
 
-        def run(sources: list[Ints], places: list[int]) -> list[list[Hypothesis]]:
+        def run(sources: Any, places: list[int]) -> list[list[Hypothesis]]:
             limits = [int(len(sentences[place][0]) * self.lengths.ratio) + _SPARE_LENGTH for place in places]
             return beam_search(self.decoder, sources, np.minimum(limits, most), beam, allow_unknown, margin)
 
@@ -49,7 +49,7 @@ class Engine:
     def force(
         self, sentences: Sequence[Sentence], targets: Sequence[Tokens], attention: bool = False
     ) -> list[tuple[float, list[int]]]:
-        def run(sources: list[Ints], places: list[int]) -> list[tuple[float, list[int]]]:
+        def run(sources: Any, places: list[int]) -> list[tuple[float, list[int]]]:
             return list(
                 zip(*force(self.decoder, sources, [targets[place] for place in places], attention), strict=True)
             )
@@ -57,7 +57,7 @@ class Engine:
         return self._in_batches(sentences, _ROWS_IN_BATCH, run)
 
     def _in_batches(
-        self, sentences: Sequence[Sentence], size: int, run: Callable[[list[Ints], list[int]], list[T]]
+        self, sentences: Sequence[Sentence], size: int, run: Callable[[Any, list[int]], list[T]]
     ) -> list[T]:
         # A sentence's padding follows from its own length, so its sums round alike in every batch.
         groups = defaultdict(list)
@@ -73,7 +73,7 @@ class Engine:
         def run_batch(batch: tuple[tuple[int, ...], list[int]]) -> list[T]:
             widths, places = batch
             sources = [padded([sentences[place][n] for place in places], width) for n, width in enumerate(widths)]
-            return run(sources, places)
+            return run(sources if len(sources) > 1 else sources[0], places)
 
         if self.threads > 1 and len(batches) > 1:
             from concurrent.futures import ThreadPoolExecutor  # Not needed for a first answer.

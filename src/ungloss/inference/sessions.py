@@ -11,7 +11,6 @@ def _open(graph: bytes) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     # Threads work on separate batches instead: that is faster at this size, and cannot change a result.
     options.intra_op_num_threads = 1
-    options.enable_mem_pattern = False  # Shapes change at every step.
     options.log_severity_level = 3
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 

@@ -189,7 +189,7 @@ class Translator:
             (n, place) for n, own in enumerate(hypotheses) for place, (tokens, _) in enumerate(own) if UNK in tokens
         ]
         targets = [[*hypotheses[n][place].tokens, EOS] for n, place in gaps]
-        aligned = self.engine.force([sentences[n] for n, _ in gaps], targets, attention=True)
+        aligned = self.engine.force([sentences[n] for n, _ in gaps], targets, attention=True) if gaps else []
         for (n, place), (_, attended) in zip(gaps, aligned, strict=True):
             searched[n].stand_ins[place] = [self.tokenizer.stand_in(searched[n].source, at) for at in attended]
         if self.reverse_engine and self.search.reverse_weight != 0:

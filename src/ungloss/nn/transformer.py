@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from ungloss.config import NetworkSettings, chosen
 from ungloss.nn.layers import MASKED, Dropout, Seating, attend, sinusoids
+from ungloss.nn.linear import together
 from ungloss.nn.network import OwnNetwork, Tensors
 
 
@@ -46,21 +47,22 @@ class Attention(Sublayer):
     def join_heads(self, hidden: Tensor) -> Tensor:
         return (hidden if self.shared_keys else hidden.transpose(1, 2)).reshape(-1, self.width)
 
-    def remember(self, states: Tensor, length: int) -> Tensors:
-        return [self.split_heads(part(states), -1, length, 1) for part in (self.key, self.value)]
-
 
 class SelfAttention(Attention):
     def forward(self, hidden: Tensor, length: int, mask: Tensor | None, past: Tensors) -> tuple[Tensor, Tensors]:
         inner = self.enter(hidden)
-        keys, values = self.remember(inner, length)
+        queries, keys, values = together(inner, self.query, self.key, self.value)
+        keys, values = self.split_heads(keys, -1, length, 1), self.split_heads(values, -1, length, 1)
         if past:
             keys, values = torch.cat([past[0], keys], dim=2), torch.cat([past[1], values], dim=2)
-        mixed, _ = attend(self.split_heads(self.query(inner), -1, length, self.heads), keys, values, mask)
+        mixed, _ = attend(self.split_heads(queries, -1, length, self.heads), keys, values, mask)
         return self.leave(hidden, self.out(self.join_heads(mixed))), [keys, values]
 
 
 class CrossAttention(Attention):
+    def remember(self, states: Tensor, length: int) -> Tensors:
+        return [self.split_heads(part, -1, length, 1) for part in together(states, self.key, self.value)]
+
     def forward(
         self, hidden: Tensor, mask: Tensor, keys: Tensor, values: Tensor, seating: Seating
     ) -> tuple[Tensor, Tensor]:

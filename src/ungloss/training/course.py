@@ -25,6 +25,8 @@ class Course(ABC, Generic[Net]):
 
     can_choose = True  # Too few dev sentences would choose by chance, and the last weights are then the safer choice.
 
+    validations = VALIDATIONS
+
     def __init__(self, name: str, label: str, settings: Settings, workspace: Workspace) -> None:
         self.name, self.label, self.settings, self.workspace = name, label, settings.training, workspace
         self.history: list[Point] = []
@@ -46,7 +48,7 @@ class Course(ABC, Generic[Net]):
     def train(self) -> Net:
         self._begin()
         steps, position = chosen(self.settings.steps), self.learner.position
-        every = math.ceil(steps / VALIDATIONS)
+        every = math.ceil(steps / self.validations)
         if self.settings.validate_every:
             steps_in_epoch = len(self.learner.lessons.batches(0)) / self.settings.accumulation
             every = max(round(self.settings.validate_every * steps_in_epoch), 1)

@@ -42,6 +42,8 @@ class MemberCourse(Course[Network]):
         if member.direction == "reverse":
             self._dev_pairs = [pair.reversed() for pair in self._dev_pairs]
         self.can_choose = min(job.usable_dev, len(self._dev_pairs)) >= MIN_DEV
+        if job.plan.vocabulary.base:  # A large network's search is slow.
+            self._dev, self.validations = self._dev[: _VALIDATION_SENTENCES // 2], self.validations // 2
 
     def new_learner(self, resumed: bool) -> Learner[Network]:
         return new_learner(self.job, self.member, resumed)

@@ -15,7 +15,6 @@ _FINE_TUNING = {
     "training.weight_decay": 0.0,
     "training.betas": (0.9, 0.99),
     "training.warmup_steps": 30,
-    "training.select_by": "prediction",
     "search.end_bias": 0.0,
     "search.replace_unknown": False,
 }

@@ -76,8 +76,11 @@ def size_training(
 
 
 def _size_fine_tuning(settings: Settings, base: Base, pairs: Sequence[Pair], tokens: int) -> Settings:
-    # T5's weights are some ten times as large as the other families', so its steps must be too.
-    rate = (1e-3 if "t5" in base.config["model_type"] else 1e-4) * (512 / max(chosen(settings.network.width), 512))
+    size = tokens / 15_000  # In small corpora: a thousand sentences.
+    epochs = min(max(7 / size**0.5, 1), 20)
+    rate = min(4e-4 * max(size, 1) ** 0.25, 1e-3) * 512 / max(chosen(settings.network.width), 512)
+    if "t5" not in base.config["model_type"]:  # Their weights are much smaller than T5's, so their steps must be too.
+        rate /= 5
     values = {
         "text.vocabulary_size": 1,
         "network.dropout": 0.0 if tokens > _LARGE_CORPUS else 0.1,
@@ -87,7 +90,6 @@ def _size_fine_tuning(settings: Settings, base: Base, pairs: Sequence[Pair], tok
         "training.consistency": 0.0,
         "training.batch_tokens": 1000 if tokens > _LARGE_CORPUS else 500,
     }
-    epochs = min(max(10 * (15_000 / tokens) ** 0.5, 1), 20)
     return _with_steps(_fill(settings, values), pairs, epochs, _FEWEST_FINE_TUNING_STEPS)
 
 
