@@ -26,4 +26,4 @@ def run(args: argparse.Namespace) -> None:
         return
     drift = "" if result.drift is None else f", and log-probabilities differ by {result.drift:.3f} a token"
     print(f"Wrote {args.output}: {FORMATS[args.to].title}, {result.precision}, {result.megabytes:.2f} MB.")
-    print(f"Agreement with {args.model[0]}: {result.agreement:.0%} of trial inputs get the same answer{drift}.")
+    print(f"Agreement with {args.model[0]}: {result.agreement:.0%} of answers to made-up input are the same{drift}.")

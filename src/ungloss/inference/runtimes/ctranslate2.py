@@ -97,11 +97,8 @@ class CTranslate2Engine(Engine):
     def _hypotheses(self, sentence: Sentence, result: Any, margin: float) -> list[Hypothesis]:
         found, limit = [], self._limit(len(sentence[0]))
         for pieces, score in zip(result.hypotheses, result.scores, strict=True):
-            if (
-                score > _IMPOSSIBLE
-                and (tokens := [self._numbers.get(piece, PAD) for piece in pieces])
-                and PAD not in tokens
-            ):
+            tokens = [self._numbers.get(piece, PAD) for piece in pieces]  # A piece that only glosses have is no text.
+            if score > _IMPOSSIBLE and PAD not in tokens:
                 if len(tokens) == limit:  # It was cut off, and its score lacks what ending there costs.
                     ((score, _),) = self.force([sentence], [[*tokens, EOS]])
                 found.append(Hypothesis(tokens, score))

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from ungloss.inference.translator import Translator
@@ -14,7 +15,6 @@ _TRIES = 60  # To draw a gloss that has followed the last one.
 
 
 class Agreement(NamedTuple):
-    lines: int
     same: float  # The share of lines with the same text. A near tie falls either way, so this cannot pass or fail.
     drift: float  # For the model's own texts, the mean difference in log-probability for each token.
 
@@ -22,13 +22,16 @@ class Agreement(NamedTuple):
 def trial_lines(model: Translator, examples: Sequence[str]) -> list[str]:
     """A model holds no sentences, so these are walks among its glosses, by steps that its corpus takes too."""
     chance, glosses = random.Random(0), model.glosses
-    weights = [1 / rank for rank in range(1, len(glosses) + 1)]  # Zipf's law: they are listed by frequency.
+    weights = list(accumulate(1 / rank for rank in range(1, len(glosses) + 1)))  # They are listed by frequency.
     lines = list(examples)
     for _ in range(_LINES - len(lines)):
         walk = [""]
         for _ in range(chance.randint(2, _MOST_GLOSSES)):
-            drawn = chance.choices(glosses, weights, k=_TRIES)
-            walk.append(next((gloss for gloss in drawn if model.neighbours.has(fold(walk[-1]), fold(gloss))), drawn[0]))
+            drawn = chance.choices(glosses, cum_weights=weights, k=_TRIES)
+            following = [gloss for gloss in drawn if model.neighbours.has(fold(walk[-1]), fold(gloss))]
+            if walk[-1] and not following:
+                break
+            walk.append((following or drawn)[0])
         lines.append(" ".join(walk[1:]))
     return lines
 
@@ -44,4 +47,4 @@ def measure_agreement(model: Translator, export: Translator, lines: Sequence[str
     gaps = [
         abs(total - own.log_probability) / (len(own.tokens) + 1) for own, (total, _) in zip(best, forced, strict=True)
     ]
-    return Agreement(len(lines), same / len(lines), sum(gaps) / len(gaps))
+    return Agreement(same / len(lines), sum(gaps) / len(gaps))

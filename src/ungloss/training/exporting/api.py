@@ -14,7 +14,7 @@ from ungloss.inference.loading import load, model_path
 from ungloss.training.exporting.agreement import Agreement, measure_agreement, trial_lines
 from ungloss.training.exporting.formats import FORMATS, Format, chosen_format, refuse_inexpressible
 
-_MOST_DRIFT = 0.1
+_MOST_DRIFT = 0.1  # The bundled models' exports stay below a tenth of this.
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class ExportResult:
     runtime: str
     precision: str
     megabytes: float  # Of all its files.
-    agreement: float  # The share of trial inputs for which it gives the same answer as the model.
+    agreement: float  # The share of made-up lines, or of steps in made-up clips, with the model's own answer.
     drift: float | None  # For a translator, the mean difference in log-probability for each token.
 
     def __fspath__(self) -> str:
@@ -62,7 +62,7 @@ def export(
             else:
                 manifest, files = _translator(ModelFolder(source.path), record)
                 write_files(folder, files | {MANIFEST: _encoded(manifest, record)})
-                _, same, drift = _checked(source, folder, wanted, precision)
+                same, drift = _checked(source, folder, wanted, precision)
             record = msgspec.structs.replace(record, agreement=same)
             write_files(folder, {MANIFEST: _encoded(manifest, record), CARD: _card(source, record).encode()})
             size = sum(file.stat().st_size for file in folder.iterdir())
@@ -111,6 +111,6 @@ def _card(source: Folder, record: Export) -> str:
 
 ## Export
 
-This folder is {record.source} for {FORMATS[record.runtime].title}, in {record.precision}. It gave the same answer as \
-that model for {record.agreement:.0%} of its trial inputs. The scores above are that model's.
+This folder is {record.source} for {FORMATS[record.runtime].title}, in {record.precision}. On made-up input, \
+{record.agreement:.0%} of its answers were the same as that model's. The scores above were measured before the export.
 """

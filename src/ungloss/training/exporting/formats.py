@@ -53,7 +53,7 @@ def refuse_inexpressible(folder: Folder, wanted: Format, precision: str) -> None
     else:
         if network.architecture == "gru":
             lacks.append(("a GRU", "--set architecture=transformer"))
-        if network.copy:
+        if wanted.runtime == "ctranslate2" and network.copy:
             lacks.append(("copying", "--set copy=false"))
         if wanted.runtime == "ctranslate2" and (ensemble.members > 1 or ensemble.reverse_members):
             lacks.append(("an ensemble", "--set members=1 --set reverse_members=0"))
