@@ -25,7 +25,7 @@ def test_a_disk_that_fills_as_a_model_is_written_keeps_the_old_model_and_the_run
         return write(path, content)
 
     monkeypatch.setattr(type(old), "write_bytes", filling)
-    with pytest.raises(OSError, match="No space"):
+    with pytest.raises(ungloss.UnglossError, match="No space"):
         toy.train(old, options={"overwrite": True})
     monkeypatch.undo()
     assert (old / "model.json").read_bytes() == before and ungloss.load(old).glosses

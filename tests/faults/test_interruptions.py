@@ -62,7 +62,7 @@ def test_a_killed_sweep_goes_on_where_it_was(start, toy, tmp_path):
     finished = {path: path.stat().st_mtime_ns for path in tmp_path.glob("out/cells/*/model/model.json")}
     assert finished
     ungloss.sweep(spec, tmp_path / "out", jobs=1)
-    assert {cell["status"] for cell in list_cells(spec, tmp_path / "out")} == {"done"}
+    assert {cell["status"] for cell in list_cells(spec, tmp_path / "out")} == {"finished"}
     assert finished == {path: path.stat().st_mtime_ns for path in finished}
 
 

@@ -45,7 +45,7 @@ def wide(columns, rows):
 TRANSLATE = ["translate", "-m", "dgs-weather", "--threads", 1, "-i"]
 CASES = {
     "glosses": (TRANSLATE, "a.txt", text(lambda: "A " * (MAX_GLOSSES + 1)), f"{MAX_GLOSSES} glosses"),
-    "subwords": (TRANSLATE, "a.txt", text(lambda: "1" * MAX_TOKENS), f"{MAX_TOKENS:,} subwords"),
+    "subwords": (TRANSLATE, "a.txt", text(lambda: "Q-" * MAX_TOKENS), f"{MAX_TOKENS:,} subwords"),
     "beam": (["translate", "--beam", MAX_BEAM + 1, *TRANSLATE[1:]], "a.txt", text(lambda: "A"), f"to {MAX_BEAM}"),
     "line": (TRANSLATE, "a.txt", text(lambda: "A" * (MAX_LINE_CHARACTERS + 1)), f"{MAX_LINE_CHARACTERS:,} characters"),
     "file": (["check"], "a.tsv", sparse(MAX_FILE_BYTES + 1), f"{MAX_FILE_BYTES // 10**6} MB"),
