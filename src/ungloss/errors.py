@@ -7,7 +7,7 @@ _EXTRA_MODULES = {
     "train": _TRAINING,
     "pretrained": (*_TRAINING, "transformers", "peft"),
     "video": ("av", "pose_format", "mediapipe"),
-    "serve": ("fastapi", "uvicorn"),
+    "serve": ("fastapi", "fastapi_offline", "uvicorn"),
     "export": (*_TRAINING, "ctranslate2"),
     "litert": (*_TRAINING, "litert_torch", "ai_edge_litert"),
 }
