@@ -115,10 +115,10 @@ class RecognizerSettings(Section, frozen=True):
     backbone: Literal["vgg11", "vgg11_bn", "resnet18"] = "vgg11"
     backbone_width: Annotated[int, Meta(ge=2, le=256)] = 64
     image_size: Annotated[int, Meta(ge=32, le=512, multiple_of=16)] = 224
-    temporal_width: Annotated[int, Meta(ge=8, le=4096, multiple_of=8)] = 192
+    temporal_width: Annotated[int, Meta(ge=8, le=4096, multiple_of=8)] = 128
     pooling: Annotated[tuple[Annotated[int, Meta(ge=1, le=8)], ...], Meta(min_length=1, max_length=8)] = (1, 2)
     cue_weight: Amount = 0.6
-    local_weight: Amount = 0.0
+    local_weight: Annotated[float, Meta(gt=0, le=1e6)] = 0.5
     batch_clips: Count = 8
     speed_change: Share = 0.0
     frame_dropout: Share = 0.0

@@ -2,23 +2,28 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from itertools import combinations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, Unpack
 
+from msgspec.structs import replace
+
 from ungloss.analysis import breakdown
 from ungloss.analysis.breakdown import Outcome
-from ungloss.corpus.layout import find_sources
+from ungloss.analysis.recognition import recognition_scores
+from ungloss.corpus.layout import corpus_files
 from ungloss.corpus.options import ReadOptions
 from ungloss.corpus.reader import read_corpus
 from ungloss.corpus.records import SPLITS, Corpus, Example, counted
 from ungloss.errors import LineError, UnglossError
 from ungloss.files import StrPath, atomic_path, refuse_same_file
+from ungloss.inference.recognition import is_recognizer
 from ungloss.metrics.scoring import Scorer, sentence_chrf
 from ungloss.progress import Progress, note
 
 if TYPE_CHECKING:
+    from ungloss.inference.recognition.recognizer import Recognition, Recognizer
     from ungloss.inference.translator import Translator
 
 _Result = TypeVar("_Result")
@@ -26,9 +31,10 @@ _SENTENCES_AT_ONCE = 512
 
 
 def evaluate(
-    model: "StrPath | Sequence[StrPath] | Translator",
+    model: "StrPath | Sequence[StrPath] | Translator | Recognizer",
     corpus: StrPath,
     *,
+    recognizer: "StrPath | Recognizer | None" = None,
     split: str | None = None,
     report: StrPath | None = None,
     output: StrPath | None = None,
@@ -45,27 +51,31 @@ def evaluate(
 
     `report` names an HTML page of error analysis to write, and adds `errors` and `causes` to the result. `output` and
     `save_references` name files for the translations and the references, one on each line, as `compare` takes them.
+    A recogniser as `model` is scored on the glosses. With a translator and a `recognizer`, the whole chain is scored
+    on the text, and `recognition` holds the recogniser's own scores.
     """
+    if lone := _lone_recognizer(model):
+        if recognizer or report:
+            raise UnglossError("--recognizer and --report go with a translator, and -m names a recogniser.")
+        files = {"output": output, "references": save_references}
+        return _evaluate_recognizer(lone, corpus, split, files, threads, beam, options)
     translator, model_folders = _translator(model, threads)
-    if options.get("split_by") is None and (split_by := translator.read_options.get("split_by")):
-        options["split_by"] = split_by  # The dev set must be the one that training set aside.
-    data = read_corpus(corpus, **options)
-    for message in data.notes:
-        note(message)
-    split, examples = _choose_split(data, split, corpus)
+    first_stage = None if recognizer is None else _recognizer(recognizer, threads, None)
+    if first_stage:
+        from ungloss.inference.recognition.video import check_pair
+
+        check_pair(translator, first_stage)
+        model_folders += [recognizer] if isinstance(recognizer, str | os.PathLike) else []
+    data, split, examples = _read_split(corpus, split, translator.read_options, options, need_text=True)
     references = [example.text for example in examples]
     settings: dict[str, Any] = {"metrics": metrics, "protocol": protocol, "wordnet": wordnet}
     scorer = Scorer(references, lowercase=lowercase, **settings)
     ignore_case = lowercase or protocol == "yin2020"
 
     targets = {"report": report, "output": output, "references": save_references}
-    wanted = {name: Path(path) for name, path in targets.items() if path is not None}
-    if wanted:
-        _protect_inputs(list(wanted.values()), _input_files(corpus, options, model_folders))
-    with ExitStack() as stack:
-        # Opened first, so that a place that cannot be written to is found before the long part.
-        files = {name: stack.enter_context(atomic_path(path)) for name, path in wanted.items()}
-        outcomes = _translate(translator, examples, data.train, beam, ignore_case, corpus)
+    with _written(targets, corpus, options, model_folders) as texts:
+        recognised = first_stage.examples(examples) if first_stage else None
+        outcomes = _translate(translator, examples, recognised, data.train, beam, ignore_case, corpus)
         outputs = [outcome.output for outcome in outcomes]
         statistics = scorer.statistics(outputs)
         # Glosses are written in capitals, so with case they would match next to nothing.
@@ -77,12 +87,14 @@ def evaluate(
             "dev_set_aside": split == "dev" and data.dev_set_aside,
             "seen": breakdown.subset_scores(scorer, statistics, [outcome.seen is True for outcome in outcomes]),
             "unseen": breakdown.subset_scores(scorer, statistics, [outcome.seen is False for outcome in outcomes]),
-            "baseline": baseline.scores(baseline.statistics([example.gloss for example in examples])),
+            "baseline": baseline.scores(baseline.statistics([outcome.example.gloss for outcome in outcomes])),
             "by_length": breakdown.by_length(outcomes, scorer, statistics),
             "confidence": breakdown.confidence_summary(outcomes),
             "sentences_with_unknown_glosses": sum(bool(outcome.unknown_glosses) for outcome in outcomes),
         }
-        texts = {"output": "\n".join([*outputs, ""]), "references": "\n".join([*references, ""])}
+        if first_stage and recognised and any(example.gloss for example in examples):
+            result["recognition"] = {**recognition_scores(recognised, examples), "model": first_stage.name}
+        texts |= {"output": "\n".join([*outputs, ""]), "references": "\n".join([*references, ""])}
         if report is not None:
             from ungloss.analysis.report import render
 
@@ -90,14 +102,72 @@ def evaluate(
             result["errors"] = breakdown.errors_by_kind(outcomes, ignore_case)
             result["causes"] = {cause: causes.count(cause) for cause in breakdown.CAUSES}
             texts["report"] = render(result, Path(corpus).resolve().name, outcomes, causes, ignore_case)
-        for name, file in files.items():
-            file.write_text(texts[name], encoding="utf-8", newline="")
     return result
 
 
-def _translator(
-    model: "StrPath | Sequence[StrPath] | Translator", threads: int | None
-) -> tuple["Translator", list[StrPath]]:
+def _evaluate_recognizer(
+    model: "StrPath | Recognizer",
+    corpus: StrPath,
+    split: str | None,
+    targets: dict[str, StrPath | None],
+    threads: int | None,
+    beam: int | None,
+    options: ReadOptions,
+) -> dict[str, Any]:
+    recognizer = _recognizer(model, threads, beam)
+    data, split, examples = _read_split(corpus, split, recognizer.read_options, options, need_text=False)
+    if split == "dev" and data.dev_set_aside and not recognizer.calibration.fitted:
+        note("Training had no dev set of its own, so it may have learnt from these clips. Score the test set instead.")
+    with _written(targets, corpus, options, [model] if isinstance(model, str | os.PathLike) else []) as texts:
+        recognised = recognizer.examples(examples)
+        texts["output"] = "".join(f"{each.line}\n" for each in recognised)
+        texts["references"] = "".join(f"{example.gloss}\n" for example in examples)
+    named = {"model": recognizer.name, "split": split, "dev_set_aside": split == "dev" and data.dev_set_aside}
+    return recognition_scores(recognised, examples) | named
+
+
+def _lone_recognizer(model: Any) -> "StrPath | Recognizer | None":
+    if isinstance(model, Sequence) and not isinstance(model, str):
+        return _lone_recognizer(model[0]) if len(model) == 1 else None
+    is_one = is_recognizer(model) if isinstance(model, str | os.PathLike) else hasattr(model, "recognize")
+    return model if is_one else None
+
+
+def _recognizer(model: "StrPath | Recognizer", threads: int | None, beam: int | None) -> "Recognizer":
+    from ungloss.inference.recognition.loading import as_recognizer
+
+    return as_recognizer(model, threads, beam)
+
+
+def _read_split(
+    corpus: StrPath, split: str | None, trained_with: dict[str, Any], options: ReadOptions, need_text: bool
+) -> tuple[Corpus, str, list[Example]]:
+    if options.get("split_by") is None and (split_by := trained_with.get("split_by")):
+        options["split_by"] = split_by  # The dev set must be the one that training set aside.
+    data = read_corpus(corpus, need_text=need_text, **options)
+    for message in data.notes:
+        note(message)
+    return data, *_choose_split(data, split, corpus)
+
+
+@contextmanager
+def _written(
+    targets: dict[str, StrPath | None], corpus: StrPath, options: ReadOptions, model_folders: list[StrPath]
+) -> Iterator[dict[str, str]]:
+    """Gives a place for each target's text, and writes them when the block ends."""
+    wanted = {name: Path(path) for name, path in targets.items() if path is not None}
+    if wanted:
+        _protect_inputs(list(wanted.values()), _input_files(corpus, options, model_folders))
+    texts: dict[str, str] = {}
+    with ExitStack() as stack:
+        # Opened first, so that a place that cannot be written to is found before the long part.
+        files = {name: stack.enter_context(atomic_path(path)) for name, path in wanted.items()}
+        yield texts
+        for name, file in files.items():
+            file.write_text(texts[name], encoding="utf-8", newline="")
+
+
+def _translator(model: Any, threads: int | None) -> tuple["Translator", list[StrPath]]:
     """The model, and the names or folders that it was loaded from."""
     if not isinstance(model, str | os.PathLike | Sequence):
         return model, []
@@ -123,8 +193,7 @@ def _choose_split(data: Corpus, split: str | None, corpus: StrPath) -> tuple[str
 
 
 def _input_files(corpus: StrPath, options: ReadOptions, model_folders: list[StrPath]) -> Iterator[Path]:
-    for source in find_sources(Path(corpus), options, []):
-        yield from filter(None, (source.path, source.text_path))
+    yield from corpus_files(Path(corpus), options)
     for folder in model_folders:
         yield from Path(folder).rglob("*")
 
@@ -141,12 +210,14 @@ def _protect_inputs(outputs: list[Path], inputs: Iterator[Path]) -> None:
 def _translate(
     translator: "Translator",
     examples: list[Example],
+    recognised: "list[Recognition] | None",
     train: list[Example],
     beam: int | None,
     ignore_case: bool,
     corpus: StrPath,
 ) -> list[Outcome]:
-    glosses = [example.gloss for example in examples]
+    glosses = [each.line for each in recognised] if recognised else [example.gloss for example in examples]
+    trusts = [each.confidence for each in recognised] if recognised else [1.0] * len(examples)
     results = _in_chunks("Translating", examples, corpus, lambda rows: translator.translate(glosses[rows], beam=beam))
     outputs = [result.text for result in results]
     chrfs = sentence_chrf(outputs, [example.text for example in examples], lowercase=ignore_case)
@@ -156,9 +227,10 @@ def _translate(
 
     trained_on = set(map(pair, train))
     seen = [pair(example) in trained_on if train else None for example in examples]
+    given = [replace(example, gloss=gloss) for example, gloss in zip(examples, glosses, strict=True)]
     return [
-        Outcome(example, result.text, result.confidence, result.unknown_glosses, chrf, was_seen)
-        for example, result, chrf, was_seen in zip(examples, results, chrfs, seen, strict=True)
+        Outcome(example, result.text, result.confidence * trust, result.unknown_glosses, chrf, was_seen)
+        for example, trust, result, chrf, was_seen in zip(given, trusts, results, chrfs, seen, strict=True)
     ]
 
 

@@ -2,11 +2,15 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rapidfuzz.distance import Levenshtein
 
+from ungloss.corpus.records import Example
 from ungloss.metrics.scoring import score
+
+if TYPE_CHECKING:
+    from ungloss.inference.recognition.recognizer import Recognition
 
 _EDITS = {"substitutions": "replace", "deletions": "delete", "insertions": "insert"}
 
@@ -32,10 +36,9 @@ def accuracy(output: str, reference: str) -> float:
     return max(1 - error_rates([output], [reference])["wer"] / 100, 0)
 
 
-def recognition_scores(
-    outputs: Sequence[str], references: Sequence[str], confidences: Sequence[float]
-) -> dict[str, Any]:
-    glossed = [row for row in zip(outputs, references, confidences, strict=True) if row[1]]
+def recognition_scores(results: Sequence["Recognition"], examples: Sequence[Example]) -> dict[str, Any]:
+    pairs = zip(results, examples, strict=True)
+    glossed = [(result.line, example.gloss, result.confidence) for result, example in pairs if example.gloss]
     outputs, references, confidences = zip(*glossed, strict=True)
     return {
         **error_rates(outputs, references),

@@ -33,13 +33,17 @@ def read_needed(
     if need_text is not None:
         return read_parts(path, options, notes, need_text=need_text), need_text
     try:
-        return read_needed(path, options, notes, need_text=True)
+        parts = read_parts(path, options, notes)
     except NoTextError:
         notes.clear()
         parts = read_parts(path, options, notes, need_text=False)
-        if not any(example.media for part in parts for example in part.examples):
+        if not _has(parts, "media"):
             raise
-        return parts, False
+    return parts, _has(parts, "text") or not _has(parts, "media")
+
+
+def _has(parts: list[Part], side: str) -> bool:
+    return any(getattr(example, side) for part in parts for example in part.examples)
 
 
 def read_parts(path: StrPath, options: ReadOptions, notes: list[str], *, need_text: bool = True) -> list[Part]:

@@ -2,7 +2,7 @@
 
 import struct
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -53,37 +53,38 @@ class Keypoints(Recording):
 class PointArray(Keypoints):
     """Its points have no names, so they are matched by their number."""
 
-    def __init__(self, array: NDArray[Any], name: str, rate: float, sizes: Sequence[int] = ()) -> None:
+    def __init__(self, load: Callable[[], NDArray[Any]], name: str, rate: float, sizes: Sequence[int] = ()) -> None:
+        self._load, array = load, load()  # Held open, a corpus's files would be more than a process may have.
         if array.ndim != 3 or not 2 <= array.shape[2] <= 4 or array.dtype.kind not in "fiu":
             raise UnglossError(
                 f"{name} has the shape {array.shape} and the type {array.dtype}. Give numbers in the shape "
                 "(frames, points, 2), with x and y first, and NaN where a point is missing."
             )
-        self._array = array
+        self._count = array.shape[1]
         sizes = sizes if sum(sizes) == array.shape[1] else [min(array.shape[1], MAX_POINTS + 1)]
         groups = tuple(numbered(f"points{number}", size) for number, size in enumerate(sizes, 1))
         super().__init__(name, groups, rate, len(array))
 
     def _columns(self, groups: Groups) -> list[int]:
         for meant in (groups, HOLISTIC, HOLISTIC[:-1]):
-            if len(point_names(meant)) == self._array.shape[1]:
+            if len(point_names(meant)) == self._count:
                 with suppress(UnglossError):
                     return columns(groups, meant, self.name)
-        raise mismatch(groups, f"{self._array.shape[1]} points a frame", self.name)
+        raise mismatch(groups, f"{self._count} points a frame", self.name)
 
     def _read(self, first: int, end: int) -> NDArray[Any]:
-        points = self._array[first:end, :, :2]
+        points = self._load()[first:end, :, :2]
         return np.where(points.any(2, keepdims=True), points, np.nan)  # Many tools write zeros for a missing point.
 
 
-def read_npy(path: Path, rate: float, sizes: Sequence[int]) -> PointArray:
+def map_npy(path: Path) -> NDArray[Any]:
     try:
-        array = np.lib.format.open_memmap(path, mode="r")  # It never unpickles.
+        array: NDArray[Any] = np.lib.format.open_memmap(path, mode="r")  # It never unpickles.
     except (ValueError, EOFError, OverflowError) as error:
         raise UnglossError(
             f"{path} is damaged, or is not a NumPy array of numbers ({error}). Save it again."
         ) from error
-    return PointArray(array, str(path), rate, sizes)
+    return array
 
 
 class PoseFile(Keypoints):

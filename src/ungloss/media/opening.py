@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ungloss.errors import UnglossError, require_extra
 from ungloss.files import StrPath
-from ungloss.media.keypoints import PointArray, PoseFile, read_npy
+from ungloss.media.keypoints import PointArray, PoseFile, map_npy
 from ungloss.media.recording import Recording
 from ungloss.media.video import FrameArray, FrameFolder
 
@@ -23,14 +23,14 @@ def open_media(media: Media, rate: float, array_groups: Sequence[int] = ()) -> R
         array = np.asarray(media)
         if array.ndim == 4:
             return FrameArray(array, "The array", rate)
-        return PointArray(array, "The array", rate, array_groups)
+        return PointArray(lambda: array, "The array", rate, array_groups)
     path = Path(media)
     if path.is_dir():
         return FrameFolder(path, rate)
     if not path.is_file():
         raise UnglossError(f"There is no file {path}. Give a video, a folder of frames, a .pose or a .npy file.")
     if path.suffix.lower() == ".npy":
-        return read_npy(path, rate, array_groups)
+        return PointArray(lambda: map_npy(path), str(path), rate, array_groups)
     if path.suffix.lower() == ".pose":
         return PoseFile(path)
     require_extra("video", "av")

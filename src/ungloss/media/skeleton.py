@@ -8,7 +8,7 @@ import numpy as np
 
 from ungloss.media.groups import Groups, Points, point_names
 
-_SHOULDERS_IN_REACH = 0.55  # About how wide shoulders are, against the distance from the face to a lowered hand.
+_SHOULDERS_IN_REACH = 0.5  # About how wide shoulders are, against the distance from the face to a lowered hand.
 
 
 class Skeleton(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -30,7 +30,7 @@ class Skeleton(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             return points
         centre = np.median(anchors.mean(1) if len(anchors) else everything, axis=0)
         size = np.median(np.hypot(*(anchors[:, 0] - anchors[:, -1]).T)) if len(anchors) else 0
-        size = size or _SHOULDERS_IN_REACH * np.percentile(np.hypot(*(everything - centre).T), 90)
+        size = size or _SHOULDERS_IN_REACH * np.percentile(np.hypot(*(everything - centre).T), 97)
         return np.asarray((points - centre) / (size or 1), np.float32)
 
 

@@ -43,7 +43,7 @@ class VideoFile(Video):
     def _opened(self) -> Iterator[tuple[Any, Any]]:
         options = {"format_whitelist": _FORMATS, "protocol_whitelist": "file", **_DECODING}
         try:
-            with av.open(f"file:{self._path}", options=options, metadata_errors="replace") as container:
+            with av.open(f"file:{self._path}", options=options) as container:
                 cover = av.stream.Disposition.attached_pic
                 streams = [stream for stream in container.streams.video if not stream.disposition & cover]
                 if not streams:

@@ -64,7 +64,7 @@ def train(
     }
     wanted = with_values(Settings(), requested)
     require_extra("train")
-    recognizing = _is_for_recognizer(wanted, Path(output), resume)
+    recognizing = _is_for_recognizer(wanted, Path(output), resume, overwrite)
     data = read_corpus(corpus, need_text=not recognizing, **options)
     for message in data.notes:
         note(message)
@@ -115,7 +115,7 @@ def train(
                 raise
         summary = team.by_leader(lambda: Folder(workspace.output).summary)
     # A model holds no path, so the clip to try comes from the corpus.
-    example = os.path.relpath((data.dev or data.train)[0].media or ".") if recognizing else summary.results["example"]
+    example = str((data.dev or data.train)[0].media) if recognizing else summary.results["example"]
     return TrainingResult(Path(output), summary.results["steps"], summary.results["dev"], example, summary.kind)
 
 
@@ -123,14 +123,14 @@ class _AnyPlan(msgspec.Struct):
     settings: Settings
 
 
-def _is_for_recognizer(wanted: Settings, output: Path, resume: bool) -> bool:
+def _is_for_recognizer(wanted: Settings, output: Path, resume: bool, overwrite: bool) -> bool:
     if resume:
         from ungloss.training.workspace import Workspace
 
         workspace = Workspace(output)
         if workspace.is_started:
             return workspace.plan(_AnyPlan).settings.recognizer.front_end != "none"
-        if workspace.has_model:
+        if workspace.has_model and not overwrite:
             return is_recognizer(output)
     return wanted.recognizer.front_end != "none" or is_recognizer(wanted.network.init_from)
 

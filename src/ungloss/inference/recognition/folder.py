@@ -1,6 +1,8 @@
 """A recogniser's model folder."""
 
 import math
+from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
@@ -35,7 +37,7 @@ def log_odds(probability: float) -> float:
     return math.log(max(probability, least) / max(1 - probability, least))
 
 
-class Knowledge(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class Knowledge(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True):
     """What a recogniser takes from its corpus, besides its weights."""
 
     glosses: tuple[str, ...]  # The most frequent first. A gloss's label is its place, counted from 1.
@@ -43,6 +45,13 @@ class Knowledge(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     skeleton: Skeleton
     pause: float  # Seconds of stillness that end a sentence.
     longest: float  # Seconds after which signing is cut without a pause.
+
+    def labels(self, glosses: Iterable[str]) -> tuple[int, ...]:
+        return tuple(self._labels[gloss] for gloss in glosses)
+
+    @cached_property
+    def _labels(self) -> dict[str, int]:
+        return {gloss: label for label, gloss in enumerate(self.glosses, 1)}
 
 
 class Manifest(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

@@ -112,10 +112,20 @@ class Recognizer:
         settings = self.settings
         return ctc.search(scores[0], self.beam, self._language_model, settings.lm_weight, settings.gloss_reward)
 
+    def _spans(self, places: list[float], seconds: float) -> list[tuple[float, float]]:
+        """From the steps at which glosses are written to their times in a clip."""
+        step = stride(self.settings)
+        middles = [min((place * step + (step - 1) / 2) / self.settings.frame_rate, seconds) for place in places]
+        borders = [0, *((first + second) / 2 for first, second in pairwise(middles)), seconds]
+        return [
+            (max(low, middle - _REACH), min(high, middle + _REACH))
+            for middle, (low, high) in zip(middles, pairwise(borders), strict=True)
+        ]
+
     @staticmethod
     def probability(scores: Floats, labels: ctc.Labels) -> float:
-        """For each gloss, by the heads' own lights: the language model's favour is no evidence of what was signed."""
-        return math.exp(sum(ctc.align(head, labels)[0] for head in scores) / len(scores) / max(len(labels), 1))
+        """For each gloss, by the network alone: the language model's favour is no evidence of what was signed."""
+        return math.exp(ctc.align(scores[0], labels)[0] / max(len(labels), 1))
 
     @cached_property
     def _language_model(self) -> LanguageModel:
@@ -151,19 +161,16 @@ class Recognizer:
         return self.knowledge.skeleton.normalised(points) if np.isfinite(points).any() else points[:0]
 
     def _read(self, frames: Frames, start: float, latest: float) -> Recognition:
-        rate, step = self.settings.frame_rate, stride(self.settings)
+        rate = self.settings.frame_rate
         end = start + len(frames) / rate
         if latest > end - 1 / rate:  # An earlier one would be a header's mistake.
             end = min(end, latest)
         if not (len(frames) and (labels := self.search(scores := self.scores(frames)))):
             return Recognition(round(start, 3), round(end, 3), [], 0.0)
-        middles = [start + (place * step + (step - 1) / 2) / rate for place in ctc.align(scores[-1], labels)[1]]
-        borders = [start, *((first + second) / 2 for first, second in pairwise(middles)), end]
+        spans = self._spans(ctc.align(scores[-1], labels)[1], end - start)
         glosses = [
-            TimedGloss(
-                self.glosses[label - 1], round(max(low, middle - _REACH), 3), round(min(high, middle + _REACH), 3)
-            )
-            for label, middle, (low, high) in zip(labels, middles, pairwise(borders), strict=True)
+            TimedGloss(self.glosses[label - 1], round(start + low, 3), round(start + high, 3))
+            for label, (low, high) in zip(labels, spans, strict=True)
         ]
         confidence = self.calibration.confidence(self.probability(scores, labels))
         return Recognition(round(start, 3), round(end, 3), glosses, confidence)

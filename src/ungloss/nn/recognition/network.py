@@ -28,10 +28,9 @@ class RecognitionNetwork(nn.Module):
         self.blocks = nn.ModuleList(blocks)
         self._pooling = own.pooling
         self.head = Head(width, labels, dropout)
-        self.local_head = nn.Linear(width, labels) if own.local_weight else None
+        self.local_head = nn.Linear(width, labels) if own.front_end == "points" else None  # Sees only a moment.
         # A lone cue is all that the inter-cue head sees, so it needs no head of its own.
         self.cue_heads = nn.ModuleList(Head(cue, labels, dropout) for cue in cues if own.cue_weight and len(cues) > 1)
-        self.loss_weights = [1.0, *[own.local_weight] * bool(own.local_weight), *[own.cue_weight] * len(self.cue_heads)]
 
     def forward(self, inputs: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor | None]:
         """The frames of several clips, end to end -> every head's scores, and the points that STMC finds."""
@@ -41,6 +40,7 @@ class RecognitionNetwork(nn.Module):
     def scores(self, features: Tensor, lengths: Tensor | None = None) -> Tensor:
         """[clips, frames, features] -> [heads, clips, steps, labels] log-probabilities.
 
+        The heads are the inter-cue one, each cue's, and for keypoints, one that names the sign under way at each step.
         Without `lengths` nothing is padded, and the cues' heads, which serve only training, are left out.
         """
         joint = features.transpose(1, 2)
@@ -49,7 +49,8 @@ class RecognitionNetwork(nn.Module):
             cues, joint = block(cues, joint, lengths)
             lengths = None if lengths is None else lengths // pool
         steps = joint.transpose(1, 2)
-        scores = [self.head(steps, lengths), *([self.local_head(steps)] if self.local_head else [])]
+        scores = [self.head(steps, lengths)]
         if lengths is not None:
             scores += [head(cue.transpose(1, 2), lengths) for head, cue in zip(self.cue_heads, cues, strict=False)]
+        scores += [self.local_head(steps)] if self.local_head else []
         return torch.stack(scores).float().log_softmax(3)

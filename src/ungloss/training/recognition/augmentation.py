@@ -8,7 +8,7 @@ from ungloss.config import RecognizerSettings
 from ungloss.inference.recognition.inputs import Frames
 from ungloss.media.groups import UPPER_BODY, Groups, Points
 
-_SECONDS_BETWEEN_KNOTS = 0.5
+_SECONDS_BETWEEN_KNOTS = 0.3
 _OTHER_SIDE = {"LEFT": "RIGHT", "RIGHT": "LEFT"}
 _MIRRORED = [
     UPPER_BODY.points.index("_".join(_OTHER_SIDE.get(word, word) for word in name.split("_")))
@@ -22,7 +22,7 @@ def warped_times(seconds: float, fewest: int, settings: RecognizerSettings, chan
     length, change = before + seconds + after, settings.speed_change
     knots = int(length / _SECONDS_BETWEEN_KNOTS) + 1
     # The whole clip has a speed, and each part of it one of its own.
-    paces = np.exp(chance.uniform(-change, change) + chance.uniform(-change, change, knots))
+    paces = np.exp(chance.uniform(-change, change) / 2 + chance.normal(0, change, knots) - change**2 / 2)
     shown = np.append(0, np.cumsum(paces * length / knots))
     ticks = (
         np.arange(max(round(shown[-1] * settings.frame_rate), 1)) + chance.uniform(-0.5, 0.5)

@@ -19,7 +19,7 @@ def new_learner(job: Job, resumed: bool = False) -> Learner[RecognitionNetwork]:
     settings, knowledge = job.settings, job.knowledge
     torch.manual_seed(settings.training.seed)
     network = blank_network(settings, knowledge) if resumed else first_network(settings, knowledge, job.train)
-    return Learner(network, ClipLessons(job.train, job.pictures, knowledge, settings, network.loss_weights), settings)
+    return Learner(network, ClipLessons(job.train, job.pictures, knowledge, settings), settings)
 
 
 class RecognizerCourse(Course[RecognitionNetwork]):

@@ -30,8 +30,6 @@ def export_recognizer(folder: Path, precision: Literal["float32", "int8"]) -> tu
     source = RecognizerFolder(folder)
     if precision not in _LEAST_AGREEMENT:
         raise UnglossError(f"A recogniser cannot be exported as {precision}. Choose float32 or int8.")
-    if WEIGHTS not in source.manifest.checksums:
-        raise UnglossError(f"{folder} is an export already. Give the folder that training wrote.")
     settings = source.manifest.settings
     network = blank_network(settings, source.knowledge()).eval()
     set_weights(network, load(source.read(WEIGHTS)))

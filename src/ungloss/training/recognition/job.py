@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from ungloss.config import Settings
-from ungloss.corpus.records import Corpus
+from ungloss.corpus.records import Corpus, Example
 from ungloss.decoding.interface import Floats
 from ungloss.inference.folder import FORMAT_VERSION
 from ungloss.inference.recognition.folder import Knowledge
@@ -38,7 +38,7 @@ class Job:
         self.train, self.notes = usable(clips[: len(corpus.train)], own)
         self.dev = sample([clip for clip in clips[len(corpus.train) :] if len(clip.points)], _MOST_DEV_CLIPS)
         self.references = [clip.example.gloss for clip in self.dev]
-        self.can_choose = sum(len(clip.glosses) for clip in self.dev) >= _FEWEST_DEV_GLOSSES
+        self.can_choose = can_choose([clip.example for clip in self.dev])
         self.pictures = Pictures(own)
 
     def recognizer(self, network: Callable[[Frames], Floats]) -> Recognizer:
@@ -48,6 +48,10 @@ class Job:
         if self._own.front_end == "frames":
             return [model.scores(self.pictures.of(clip)) for clip in self.dev]
         return [model.scores(clip.points_at(self._own.frame_rate)) for clip in self.dev]
+
+
+def can_choose(dev: list[Example]) -> bool:
+    return sum(len(example.gloss.split()) for example in dev) >= _FEWEST_DEV_GLOSSES
 
 
 def lines(model: Recognizer, scores: list[Floats]) -> list[str]:

@@ -6,14 +6,15 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.nn.utils.rnn import pad_sequence
 
 from ungloss.config import Settings
 from ungloss.decoding.ctc import BLANK, fewest_steps
 from ungloss.inference.recognition.folder import Knowledge
 from ungloss.inference.recognition.inputs import Frames, network_input, stride, whole_steps
-from ungloss.media.groups import Points
 from ungloss.media.recording import interpolate
 from ungloss.training.recognition.augmentation import cropped, distorted, warped_times
+from ungloss.training.recognition.borders import find_borders
 from ungloss.training.recognition.clips import Clip, Pictures
 
 _POINT_SCALE = 30  # The paper's β.
@@ -28,14 +29,11 @@ class Showing(NamedTuple):
 
 
 class ClipLessons:
-    def __init__(
-        self, clips: list[Clip], pictures: Pictures, knowledge: Knowledge, settings: Settings, head_weights: list[float]
-    ) -> None:
+    def __init__(self, clips: list[Clip], pictures: Pictures, knowledge: Knowledge, settings: Settings) -> None:
         self.seed, self._settings = settings.training.seed, settings.recognizer
         self._clips, self._pictures, self._skeleton = clips, pictures, knowledge.skeleton
-        self._head_weights = head_weights
-        labels = {gloss: label for label, gloss in enumerate(knowledge.glosses, 1)}
-        self._labels = [[labels[gloss] for gloss in clip.glosses] for clip in clips]
+        self._labels = [knowledge.labels(clip.glosses) for clip in clips]
+        self._borders = find_borders(clips, self._skeleton.hands) if self._settings.front_end == "points" else []
 
     def batches(self, epoch: int) -> list[list[Showing]]:
         chance, size = np.random.default_rng([self.seed, epoch]), self._settings.batch_clips
@@ -51,37 +49,41 @@ class ClipLessons:
     def loss(
         self, network: nn.Module, items: list[Showing], chance: np.random.Generator, device: torch.device
     ) -> Tensor:
-        inputs, targets = zip(*map(self.shown, items), strict=True)
-        lengths = torch.tensor([len(frames) for frames in inputs])
+        inputs, targets = zip(*map(self._shown, items), strict=True)
+        labels = [self._labels[item.number] for item in items]
+        lengths, own = torch.tensor([len(frames) for frames in inputs]), self._settings
         scores, points = network(torch.from_numpy(np.concatenate(inputs)).to(device), lengths.to(device))
-        heads, labels = len(scores), [self._labels[item.number] for item in items]
+        wanted, total = [torch.from_numpy(each).to(device) for each in targets], scores.new_zeros(())
+        if points is not None:  # STMC's pose branch learns the points; the keypoint network learns each sign's time.
+            total = total + sum(map(_point_loss, points.split(lengths.tolist()), wanted))
+        else:
+            steps = pad_sequence(wanted, batch_first=True, padding_value=-1).flatten()
+            local = functional.nll_loss(scores[-1].flatten(0, 1), steps, ignore_index=-1, reduction="sum")
+            total, scores = own.local_weight * local, scores[:-1]
+        heads = len(scores)
         losses = functional.ctc_loss(
             scores.flatten(0, 1).transpose(0, 1),
-            torch.tensor([label for own in labels for label in own] * heads, device=device),
-            (lengths // stride(self._settings)).repeat(heads),
-            torch.tensor([len(own) for own in labels] * heads),
+            torch.tensor([label for line in labels for label in line] * heads, device=device),
+            (lengths // stride(own)).repeat(heads),
+            torch.tensor([len(line) for line in labels] * heads),
             blank=BLANK,
             reduction="none",
-        )
-        total = (losses.view(heads, -1).sum(1) * losses.new_tensor(self._head_weights)).sum()
-        if points is not None:
-            for found, wanted in zip(points.split(lengths.tolist()), targets, strict=True):
-                total = total + _point_loss(found, torch.from_numpy(wanted).to(device))
-        return total / self.size(items)
+        ).view(heads, -1)
+        return (total + losses[0].sum() + own.cue_weight * losses[1:].sum()) / self.size(items)
 
-    def shown(self, item: Showing) -> tuple[Frames, Points]:
-        """The network's input, and where the points are in it."""
-        clip, settings = self._clips[item.number], self._settings
-        chance = np.random.default_rng([self.seed, *item, 1])
-        fewest = fewest_steps(self._labels[item.number]) * stride(settings)
-        times = warped_times(len(clip.points) / clip.rate, fewest, settings, chance)
-        if settings.front_end == "points":
-            points = distorted(interpolate(clip.points, times * clip.rate), self._skeleton.groups, settings, chance)
-            return network_input(points, settings, self._skeleton), points
+    def _shown(self, item: Showing) -> tuple[Frames, Frames]:
+        """The network's input, and either the label under way at each step or, for STMC, each frame's points."""
+        clip, labels, own = self._clips[item.number], self._labels[item.number], self._settings
+        chance, step = np.random.default_rng([self.seed, *item, 1]), stride(own)
+        times = warped_times(len(clip.points) / clip.rate, fewest_steps(labels) * step, own, chance)
+        if own.front_end == "points":
+            points = distorted(interpolate(clip.points, times * clip.rate), self._skeleton.groups, own, chance)
+            signs = np.searchsorted(self._borders[item.number], whole_steps(times, own).reshape(-1, step).mean(1))
+            return network_input(points, own, self._skeleton), np.array([BLANK, *labels, BLANK])[signs]
         pictures = self._pictures.of(clip)
-        places = whole_steps(np.rint(times * settings.frame_rate).clip(0, len(pictures) - 1), settings)
-        points = interpolate(clip.points, places * clip.rate / settings.frame_rate) / np.array(clip.size, np.float32)
-        return cropped(pictures[places.astype(int)], points, settings, chance)
+        places = whole_steps(np.rint(times * own.frame_rate).clip(0, len(pictures) - 1), own)
+        points = interpolate(clip.points, places * clip.rate / own.frame_rate) / np.array(clip.size, np.float32)
+        return cropped(pictures[places.astype(int)], points, own, chance)
 
 
 def _point_loss(found: Tensor, wanted: Tensor) -> Tensor:

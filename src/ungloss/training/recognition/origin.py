@@ -5,7 +5,7 @@ from pathlib import Path
 from ungloss.errors import UnglossError, require_extra
 from ungloss.inference.folder import MANIFEST
 from ungloss.inference.loading import bundled_names
-from ungloss.inference.recognition.folder import WEIGHTS, RecognizerFolder
+from ungloss.inference.recognition.folder import RecognizerFolder
 from ungloss.inference.recognition.loading import find_recognizer
 from ungloss.training.settings import Flat, flat_settings, requested_values
 
@@ -20,8 +20,7 @@ def earlier_recognizer(name: str) -> RecognizerFolder | None:
     if not name or not (name in bundled_names() or Path(name, MANIFEST).is_file()):
         return None
     folder = find_recognizer(name)
-    if WEIGHTS not in folder.manifest.checksums:
-        raise UnglossError(f"{name} is an export, without weights to train on. Give the folder that training wrote.")
+    folder.refuse_export()
     return folder
 
 

@@ -29,14 +29,14 @@ from ungloss.training.hardware import hardware_values, training_mode
 from ungloss.training.recognition.clips import Clip, read_clips, sample, usable
 from ungloss.training.recognition.course import RecognizerCourse, new_learner
 from ungloss.training.recognition.finishing import model_files
-from ungloss.training.recognition.job import Job
+from ungloss.training.recognition.job import Job, can_choose
 from ungloss.training.recognition.job import Plan as Plan
 from ungloss.training.recognition.origin import earlier_recognizer
 from ungloss.training.settings import with_values
 from ungloss.training.workspace import Workspace
 
-_FEWEST_STEPS = 3000
-_FEWEST_EPOCHS = 30
+_USUAL_STEPS = 4000
+_EPOCHS = 30, 200  # The fewest and the most.
 _PAUSE_SECONDS = 0.6, 1.5
 _LONGEST_SECONDS = 10, 20
 
@@ -54,36 +54,38 @@ def plan_run(corpus: Corpus, settings: Settings, read_options: dict[str, Any], d
     if settings.training.schedule == "noam" or settings.ensemble.members > 1:
         raise UnglossError("A recogniser is one network, on the linear schedule. Leave out schedule and members.")
     _check_media(corpus)
+    whole, corpus = corpus, _for_training(corpus)
     earlier = earlier_recognizer(settings.network.init_from)
     inherited = earlier.knowledge().skeleton if earlier else None
-    clips = read_clips(
-        [*corpus.train, *corpus.dev], own, groups := inherited.groups if inherited else _groups(corpus, own)
-    )
+    groups = inherited.groups if inherited else _groups(corpus, own)
+    clips = read_clips([*corpus.train, *corpus.dev], own, groups)
     train, notes = usable(clips[: len(corpus.train)], own)
     if not train:
         raise UnglossError(" ".join(["No training clip is usable.", *notes, "Check the media and their times."]))
     knowledge = _knowledge(train, inherited or find_skeleton(groups, [clip.points for clip in sample(train)]), own)
     per_epoch = math.ceil(len(train) / own.batch_clips) / settings.training.accumulation
-    epochs = settings.training.epochs or max(_FEWEST_EPOCHS, _FEWEST_STEPS / per_epoch)
+    epochs = settings.training.epochs or float(np.clip(_USUAL_STEPS / per_epoch, *_EPOCHS))
     settings = with_values(settings, {"training.steps": settings.training.steps or math.ceil(epochs * per_epoch)})
-    plan = Plan(settings, knowledge, read_options, corpus_checksum(corpus))
+    plan = Plan(settings, knowledge, read_options, corpus_checksum(whole))
     return plan if deadline is None else _shortened(Job(plan, corpus, clips), deadline)
 
 
 def run(plan: Plan, corpus: Corpus, workspace: Workspace) -> None:
     own, training, groups = plan.settings.recognizer, plan.settings.training, plan.knowledge.skeleton.groups
     _check_media(corpus, with_note=False)
+    if corpus is not (corpus := _for_training(corpus)):
+        note("That dev set is too small to choose by, and there is a test set: training takes its clips back.")
     job = Job(plan, corpus, read_clips([*corpus.train, *corpus.dev], own, groups))
     for message in job.notes:
         note(message)
     if any(isinstance(clip.recording, Video) for clip in job.train):
         note(f"The videos' points are kept for later runs in {cache_folder()}.")
-    if not job.can_choose:
+    if job.dev and not job.can_choose:
         note("The dev set is too small to choose weights or tune search: the model keeps its last weights.")
     reads = f"frames through {own.backbone}" if own.front_end == "frames" else describe(groups)
     note(
-        f"{counted(len(job.train), 'training clip')}, {len(job.dev):,} for dev, {len(job.knowledge.glosses):,} glosses. "
-        f"Reading {reads}; {training.steps:,} steps, in {training.precision} on {training.device}."
+        f"{counted(len(job.train), 'training clip')}, {len(job.dev):,} for dev, "
+        f"{len(job.knowledge.glosses):,} glosses. Reading {reads}; {training.steps:,} steps, in {training.precision} on {training.device}."
     )
     with training_mode(training):
         course = RecognizerCourse(job, workspace)
@@ -96,6 +98,13 @@ def _check_media(corpus: Corpus, with_note: bool = True) -> None:
         raise UnglossError(missing_media([*corpus.train, *corpus.dev, *corpus.test]))
     if with_note and (message := missing_media(corpus.test)):
         note(f"Training goes on, but the test set cannot be scored. {message}")
+
+
+def _for_training(corpus: Corpus) -> Corpus:
+    """With few clips, each one counts. A dev set that was set aside stays apart only if something needs it."""
+    if corpus.dev_set_aside and corpus.test and not can_choose(corpus.dev):
+        return Corpus([*corpus.train, *corpus.dev], [], corpus.test)
+    return corpus
 
 
 def _groups(corpus: Corpus, settings: RecognizerSettings) -> Groups:

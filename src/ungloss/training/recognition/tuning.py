@@ -32,7 +32,7 @@ def calibrate(model: Recognizer, scores: list[Floats], references: list[str]) ->
     odds, right = [], []
     for own, output, reference in zip(scores, lines(model, scores), references, strict=True):
         if output:
-            odds.append(log_odds(model.probability(own, model.search(own))))
+            odds.append(log_odds(model.probability(own, model.knowledge.labels(output.split()))))
             right.append(accuracy(output, reference))
     usual = Calibration()
     if not odds:

@@ -1,0 +1,36 @@
+import pytest
+
+import ungloss
+from ungloss.corpus.elan.drafts import write_new
+
+
+def test_the_layout_of_the_phoenix_release(tmp_path):
+    release = tmp_path / "PHOENIX-2014-T"
+    (tables := release / "annotations" / "manual").mkdir(parents=True)
+    for split in ("train", "dev", "train-complex-annotation"):
+        (release / "features" / "fullFrame-210x260px" / split / "clip").mkdir(parents=True)
+        rows = "name|video|start|end|speaker|orth|translation\nclip|clip/1/*.png|-1|-1|S1|REGEN|es regnet\n"
+        (tables / f"PHOENIX-2014-T.{split}.corpus.csv").write_text(rows)
+    for folder in (tmp_path, release):
+        corpus = ungloss.read_corpus(folder)
+        assert len(corpus.train) == 1 and corpus.dev[0].media == str(release / "features/fullFrame-210x260px/dev/clip")
+
+
+def test_a_corpus_of_clips_needs_no_text_and_keeps_every_gloss_in_train(tmp_path):
+    glosses = [f"SIGN{number % 5}" for number in range(60)] + [f"RARE{number}" for number in range(20)]
+    (table := tmp_path / "signs.tsv").write_text("media\tgloss\n" + "".join(f"a.npy\t{gloss}\n" for gloss in glosses))
+    corpus = ungloss.read_corpus(table)
+    assert len(corpus.dev) == 8 and {example.gloss for example in corpus.train} == set(glosses)
+    report = ungloss.check(table)
+    assert report.splits["train"].empty_sides == 0 and "Could not find 1 media file" in report.notes[-1]
+    with pytest.raises(ungloss.UnglossError, match="--preset pose"):
+        ungloss.read_corpus(table, need_text=True)
+
+
+def test_an_elan_files_video_is_found_beside_it_and_its_offset_counts(tmp_path):
+    write_new(tmp_path / "gone" / "my talk.mp4", [(0, 500, "REGEN")], [], elan := tmp_path / "talk.eaf")
+    sound = '<MEDIA_DESCRIPTOR MEDIA_URL="a.wav" MIME_TYPE="audio/x-wav"/><MEDIA_DESCRIPTOR TIME_ORIGIN="2000"'
+    elan.write_text(elan.read_text().replace("<MEDIA_DESCRIPTOR", sound))
+    (tmp_path / "my talk.mp4").touch()
+    example = ungloss.read_corpus(elan, gloss="Machine glosses").train[0]
+    assert (example.media, example.start, example.end) == (str(tmp_path / "my talk.mp4"), 2, 2.5)

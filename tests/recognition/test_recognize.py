@@ -1,0 +1,132 @@
+import json
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import ungloss
+from ungloss.analysis.recognition import error_rates
+from ungloss.corpus.elan.document import read_document
+from ungloss.inference.recognition.subtitles import format_subtitles
+from ungloss.training.recognition.exporting import export_recognizer
+
+SENTENCES = ["MORGEN NORD REGEN", "SONNE MORGEN"]
+
+
+@pytest.fixture
+def talk(signing, tmp_path):
+    """Two sentences: from 2 to 3.92 seconds, and from 5.92 to 7.2."""
+    first, second = map(signing.signed, SENTENCES)
+    pause = signing.still(50)
+    return signing.write_pose(tmp_path / "my talk.pose", np.concatenate([pause, first, pause, second, pause]))
+
+
+def test_glosses_come_with_their_times(cli, recognizer, talk):
+    found = json.loads(cli("recognize", "-m", recognizer, talk, "--json").out)
+    assert [sentence["glosses"] for sentence in found["sentences"]] == SENTENCES and found["media"] == str(talk)
+    middles = [(gloss["start"] + gloss["end"]) / 2 for gloss in found["glosses"]]
+    assert middles == pytest.approx([2.32, 2.96, 3.6, 6.24, 6.88], abs=0.33)
+
+
+def test_place_size_rate_and_a_missing_hand_change_nothing(signing, recognizer):
+    model, points = ungloss.load_recognizer(recognizer), signing.signed(SENTENCES[0])
+    usual = model.sentence(points)
+    moved = model.sentence(points * 7 + (900, -300))
+    assert moved.glosses == usual.glosses and moved.confidence == pytest.approx(usual.confidence, abs=1e-3)
+    assert model.sentence(points.repeat(2, 0), fps=50).line == usual.line == SENTENCES[0]
+    points[10:20, 2] = np.nan
+    assert [each.gloss for each in model.recognize(points)] == SENTENCES[0].split()
+
+
+def test_signing_without_a_pause_is_still_cut(signing, recognizer):
+    sentences = list(ungloss.load_recognizer(recognizer).sentences(signing.signed("MORGEN REGEN " * 30)))
+    assert len(sentences) > 3 and max(each.end - each.start for each in sentences) <= 10
+
+
+def test_subtitles_in_every_format(cli, recognizer, talk, tmp_path):
+    subtitles = ungloss.translate_video("dgs-weather", recognizer, talk)
+    assert [each.glosses for each in subtitles] == SENTENCES and subtitles[0].text.startswith(("Morgen", "Am", "Im"))
+    assert [time for each in subtitles for time in (each.start, each.end)] == pytest.approx([2, 3.9, 5.9, 7.2], abs=0.6)
+    alone = ungloss.load("dgs-weather").translate(SENTENCES[0]).confidence
+    assert subtitles[0].confidence == pytest.approx(alone * subtitles[0].recognition_confidence)
+    command = ["translate", "-m", "dgs-weather", "--recognizer", recognizer, "-i", talk, "-o"]
+    for suffix in ("srt", "vtt", "csv", "jsonl", "eaf"):
+        assert cli(*command, tmp_path / f"talk.{suffix}").code == 0
+        assert subtitles[1].text in (tmp_path / f"talk.{suffix}").read_text(encoding="utf-8")
+    document = read_document(elan := tmp_path / "talk.eaf")
+    assert document.media == str(talk) and [len(tier.annotations) for tier in document.tiers] == [5, 2]
+    assert cli(*command, elan).code == 0
+    elan.write_bytes(edited := elan.read_bytes().replace(b"NORD", b"SUED"))
+    assert cli(*command, elan).code == 2 and elan.read_bytes() == edited
+
+
+def test_text_in_a_subtitle_stays_text():
+    sure = ungloss.Subtitle(3661.5, 3662, "A", "<i>a</i> --> {\\an8}\n\nb & c", 0.9, [], 1, [])
+    srt, vtt = ("".join(format_subtitles([sure, replace(sure, confidence=0.1)], kind)) for kind in (".srt", ".vtt"))
+    assert srt.startswith("1\n01:01:01,500 --> 01:01:02,000\n＜i＞a＜/i＞ --＞ ｛＼an8｝ b & c\n\n2\n")
+    assert "01:01:02.000\n[?] &lt;i&gt;a&lt;/i&gt; --&gt; {\\an8} b &amp; c\n\n" in vtt
+
+
+@pytest.mark.parametrize(("factor", "said"), [(1, "No signing"), (np.nan, "Nobody")])
+def test_no_signing_gives_no_subtitle(cli, signing, recognizer, tmp_path, factor, said):
+    jitter = np.random.default_rng(0).normal(0, 1, (200, 5, 2))
+    media = signing.write_pose(tmp_path / "quiet.pose", signing.still(200) * factor + jitter)
+    run = cli("translate", "-m", "dgs-weather", "--recognizer", recognizer, "-i", media, "-o", tmp_path / "a.srt")
+    assert run.code == 0 and said in run.err and (tmp_path / "a.srt").read_text() == ""
+
+
+def test_models_and_points_that_do_not_belong_together(cli, signing, recognizer, talk, tmp_path):
+    np.save(tmp_path / "other.npy", np.ones((20, 9, 2)))
+    video = signing.write_video(tmp_path / "a.mp4", np.zeros((3, 32, 32, 3), np.uint8))
+    for arguments, cause in (
+        (["recognize", "-m", recognizer, tmp_path / "other.npy"], "do not match"),
+        (["recognize", "-m", recognizer, video], "do not match"),
+        (["recognize", "-m", "dgs-weather", talk], "is a translator"),
+        (["recognize", "-m", recognizer, talk, "--json", "-o", talk], "also the input"),
+        (["translate", "-m", "asl-parliament", "--recognizer", recognizer, "-i", talk], "does not know most"),
+        (["translate", "-m", "dgs-weather", "-i", video], "Add --recognizer"),
+    ):
+        run = cli(*arguments)
+        assert run.code == 2 and cause in run.err and not run.out
+
+
+def test_wer_has_its_parts():
+    rates = error_rates(["A x C D", "", "E f"], ["A B C", "D", "E F"])
+    assert rates == pytest.approx({"wer": 50, "substitutions": 100 / 6, "deletions": 100 / 6, "insertions": 100 / 6})
+
+
+def test_evaluating_a_recogniser_and_the_whole_chain(cli, signing, recognizer):
+    alone = json.loads(cli("evaluate", "-m", recognizer, signing.folder, "--json").out)
+    assert alone["wer"] == alone["substitutions"] == 0 and alone["sentences"] == 6
+    chain = ungloss.evaluate("dgs-weather", signing.folder, recognizer=recognizer, metrics=["chrf"])
+    from_glosses = ungloss.evaluate("dgs-weather", signing.folder, metrics=["chrf"])
+    assert chain["chrf"] == from_glosses["chrf"] and chain["recognition"]["wer"] == 0
+    assert chain["confidence"]["mean_confidence"] < from_glosses["confidence"]["mean_confidence"]
+    shown = cli("evaluate", "-m", "dgs-weather", "--recognizer", recognizer, signing.folder, "--metrics", "chrf").out
+    assert "insertions" in shown and "chrF" in shown
+
+
+def test_recognised_glosses_make_a_corpus(cli, signing, recognizer, tmp_path):
+    assert cli("recognize", "-m", recognizer, signing.folder, "-o", tmp_path / "recognised.tsv").code == 0
+    assert ungloss.read_corpus(tmp_path / "recognised.tsv").test == ungloss.read_corpus(signing.folder).test
+
+
+@pytest.mark.parametrize("precision", ["float32", "int8"])
+def test_an_export_recognises_alike(recognizer, talk, tmp_path, precision):
+    files, agreement = export_recognizer(recognizer, precision)
+    for name, content in files.items():
+        (tmp_path / name).write_bytes(content)
+    assert agreement > 0.9 and not any(name.endswith("safetensors") for name in files)
+    assert [each.line for each in ungloss.load_recognizer(tmp_path).sentences(talk)] == SENTENCES
+
+
+def test_arrays_need_neither_pytorch_nor_the_video_extra(signing, recognizer, tmp_path):
+    np.save(tmp_path / "a.npy", signing.signed("SONNE"))
+    script = (
+        "import sys; sys.modules.update(dict.fromkeys(['torch', 'mediapipe', 'av', 'pose_format', 'PIL'])); "
+        "from ungloss.cli import main; sys.exit(main())"
+    )
+    command = [sys.executable, "-c", script, "recognize", "-m", recognizer, tmp_path / "a.npy"]
+    assert subprocess.run(command, check=True, capture_output=True, text=True).stdout.endswith("\tSONNE\n")
