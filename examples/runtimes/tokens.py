@@ -51,7 +51,7 @@ class Tokens:
         return [*(numbers.get(piece, UNK) for piece in pieces), EOS]
 
     def longest_text(self, source):
-        return min(int(len(source) * self.manifest["lengths"]["ratio"]) + 10, 1000)
+        return min(int(len(source) * self.manifest["lengths"]["ratio"]) + 10, 512)
 
     def decode(self, pieces):
         if not self.splitter:

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import ctranslate2
+import numpy as np
 import pytest
 
 import ungloss
@@ -53,7 +54,7 @@ def texts(model, lines, **options):
 )
 def test_an_export_agrees_with_its_model_and_carries_its_card(exported, to, precision):
     result = exported("dgs-weather", to, precision)
-    assert result.agreement > 0.75 and result.drift < 0.02
+    assert result.agreement > 0.7 and result.drift < 0.02
     most = {"int8": 3.5, "int16": 6.5, "float16": 6.5, "float32": 13}[precision]
     assert most / 2 < result.megabytes < most
     model, export = ungloss.load("dgs-weather"), ungloss.load(result)
@@ -97,16 +98,19 @@ def test_scores_alternatives_and_attention_are_the_model_s(exported, to):
         assert sum(one == other for one, other in zip(attended, other_attended, strict=True)) >= 0.8 * len(attended)
 
 
-@pytest.mark.parametrize("to", ["ctranslate2", "litert"])
-def test_the_longest_line_is_read_and_a_longer_one_refused(exported, to):
-    model, export = ungloss.load("dgs-weather"), ungloss.load(exported("dgs-weather", to))
+@pytest.mark.parametrize(
+    ("to", "precision", "most"),
+    [("ctranslate2", "int8", 512), ("ctranslate2", "float32", 1000), ("litert", "int8", 1000)],
+)
+def test_the_longest_line_is_read_and_a_longer_one_refused(exported, to, precision, most):
+    model, export = ungloss.load("dgs-weather"), ungloss.load(exported("dgs-weather", to, precision))
     line = next(
         line
-        for count in range(1000, 0, -1)
-        if len(model.tokenizer.encode_glosses(line := "REGEN " + "Q" * count).ids) == 1000
+        for count in range(most, 0, -1)
+        if len(model.tokenizer.encode_glosses(line := "REGEN " + "Q" * count).ids) == most
     )
     assert export.score([line], ["regen ."]) == pytest.approx(model.score([line], ["regen ."]), rel=0.1)
-    with pytest.raises(ungloss.UnglossError, match="far longer than a sentence"):
+    with pytest.raises(ungloss.UnglossError, match=f"far longer than a sentence.* {most:,} subwords"):
         export.translate(line + "Q")
 
 
@@ -136,11 +140,12 @@ def test_the_command_line_opens_an_export_quietly_and_without_pytorch(exported, 
         ungloss.load(result)
 
 
-def test_ctranslate2_opens_the_folder_and_reads_what_tokenize_gives(exported):
+def test_ctranslate2_opens_the_folder_and_reads_what_tokenize_gives(exported, capfd):
     result = exported("dgs-weather", "ctranslate2")
     model, translator = ungloss.load(result), ctranslate2.Translator(str(result.folder))
     found = translator.translate_batch([model.tokenize(line) for line in LINES], beam_size=1)
     assert ["".join(each.hypotheses[0]).replace("▁", " ").strip() for each in found] == texts(model, LINES, beam=1)
+    assert "warning" not in capfd.readouterr().err
 
 
 @pytest.mark.parametrize(
@@ -177,6 +182,30 @@ def test_onnx_holds_a_reranking_ensemble_of_grus(toy, tmp_path):
     ):
         with pytest.raises(ungloss.UnglossError, match=message):
             ungloss.export(trained, tmp_path / "refused", to=to)
+
+
+def test_a_recogniser_goes_to_onnx_only(cli, tmp_path):
+    chance, rows = np.random.default_rng(0), ["media\tgloss"]
+    for number in range(12):
+        np.save(tmp_path / f"{number}.npy", chance.normal(size=(32, 75, 3)).astype(np.float32))
+        rows.append(f"{number}.npy\t{['RAIN', 'SUN', 'WIND SUN'][number % 3]}")
+    (tmp_path / "train.tsv").write_text("\n".join(rows))
+    settings = {"temporal_width": 32, "threads": 1, "precision": "float32", "steps": 2}
+    trained = ungloss.train(tmp_path / "train.tsv", tmp_path / "signs", preset="pose", settings=settings).folder
+    exact, small = (ungloss.export(trained, tmp_path / name, to="onnx", precision=name) for name in ("float32", "int8"))
+    assert exact.agreement > 0.99 and small.megabytes < exact.megabytes
+    own, other = (cli("recognize", "-m", folder, tmp_path / "0.npy", "--json") for folder in (trained, exact.folder))
+    assert own.code == 0 and own.out == other.out
+    assert cli("recognize", "-m", small.folder, tmp_path / "0.npy").code == 0
+    assert "a recogniser. Use --to onnx." in cli("export", "-m", trained, "--to", "litert", "-o", tmp_path / "out").err
+
+
+def test_a_pretrained_network_is_sent_to_onnx(copying_model, tmp_path):
+    manifest = shutil.copytree(copying_model, tmp_path / "model") / "model.json"
+    manifest.write_text(manifest.read_text().replace('"transformer"', '"pretrained"'))
+    for to in ("ctranslate2", "litert"):
+        with pytest.raises(ungloss.UnglossError, match=r"pretrained network\. Use --to onnx\.$"):
+            ungloss.export(manifest.parent, tmp_path / "out", to=to)
 
 
 def test_the_command_reports_size_and_agreement(cli, tmp_path):

@@ -17,29 +17,25 @@ from ungloss.training.publishing import Destination
 resource = pytest.importorskip("resource", reason="needs POSIX")
 
 NOBODY = 65534
-# Exports to a copy of a folder for each change that an export makes to the disk, and is killed at that change.
-KILLED_AT_EACH_STEP = """import itertools, os, shutil, signal, sys
+# Before each change to the disk, it copies what a kill would leave there. It is killed at the export's last move.
+KILLED_EXPORT = """import os, shutil, signal, sys
 from pathlib import Path
 import ungloss
-from ungloss.training import publishing
-from ungloss.training.exporting import api
 
-model, before, root = sys.argv[1:]
-api.trial_lines = lambda *_: ["MONDAY CAT EAT"]
-for fatal in itertools.count():
-    output = Path(root, str(fatal), "out")
-    if before:
-        shutil.copytree(before, output)
-    if not (child := os.fork()):
-        steps = itertools.count()
-        def kill(event, _):
-            if event in ("os.mkdir", "os.rename", "os.remove", "os.rmdir") and next(steps) == fatal:
-                os.kill(os.getpid(), signal.SIGKILL)
-        sys.addaudithook(kill)
-        ungloss.export(model, output, to="onnx", overwrite=True)
-        os._exit(0)
-    if (code := os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])) != -signal.SIGKILL:
-        sys.exit(code)"""
+model, (output, copies) = sys.argv[1], map(Path, sys.argv[2:])
+export, steps, is_copying = ungloss.export, [], False
+
+def watch(event, arguments):
+    global is_copying
+    if event in ("os.mkdir", "os.rename", "os.remove", "os.rmdir") and not is_copying:
+        is_copying = True
+        steps.append(shutil.copytree(output.parent, copies / str(len(steps))))
+        is_copying = False
+        if event == "os.rename" and Path(arguments[1]) in (output, output / "model.json"):
+            os.kill(os.getpid(), signal.SIGKILL)
+
+sys.addaudithook(watch)
+export(model, output, to="onnx", overwrite=True)"""
 
 
 def contents(folder):
@@ -63,26 +59,21 @@ def earlier(exported, tmp_path):
 
 
 @pytest.mark.parametrize("replacing", [False, True])
-def test_kill_9_at_any_step_leaves_no_part_of_a_model(copying_model, earlier, tmp_path, replacing):
-    root = tmp_path / "runs"
-    subprocess.run(
-        [sys.executable, "-c", KILLED_AT_EACH_STEP, copying_model, earlier if replacing else "", root], check=True
-    )
-    *killed, finished = sorted(
-        root.glob("*/out" if replacing else "*"), key=lambda path: int(path.relative_to(root).parts[0])
-    )
-    if not replacing:
-        killed, finished = [path / "out" for path in killed], finished / "out"
-    old, new = contents(earlier) if replacing else {}, contents(finished)
-    assert len(killed) > 20 and loads(finished) and "model.bin" not in new and ("notes.txt" in new) == replacing
-    for output in killed:
-        assert contents(output) in (old, new) or not loads(output)
-    assert sum(contents(output) == old for output in killed) > 20
-    for output in killed:
-        with Destination(output).claimed():  # The next run's first act finishes a move that was under way.
-            assert contents(output) in (old, new)
-    ungloss.export(copying_model, killed[10], to="onnx", overwrite=True)
-    assert not list(killed[10].parent.rglob(".*"))
+def test_kill_9_at_any_step_leaves_no_part_of_a_model(exported, copying_model, earlier, tmp_path, replacing):
+    output, copies = tmp_path / "run" / "out", tmp_path / "copies"
+    output.parent.mkdir()
+    old = contents(shutil.copytree(earlier, output)) if replacing else {}
+    new = contents(exported(copying_model, "onnx").folder) | ({"notes.txt": b"mine"} if replacing else {})
+    killed = subprocess.run([sys.executable, "-c", KILLED_EXPORT, copying_model, output, copies])
+    assert killed.returncode == -signal.SIGKILL and not loads(output)
+    remains = [copy / "out" for copy in copies.iterdir()]
+    assert len(remains) > 20
+    for folder in remains:
+        assert contents(folder) in (old, new) or not loads(folder)
+        with Destination(folder).claimed():  # The next run's first act finishes a move that was under way.
+            assert contents(folder) in (old, new)
+    ungloss.export(copying_model, output, to="onnx", overwrite=True)
+    assert contents(output) == new and not list(output.parent.rglob(".*"))
 
 
 def test_a_full_disk_keeps_the_earlier_export(cli, earlier):

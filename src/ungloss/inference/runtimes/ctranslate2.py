@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import ctranslate2
+import msgspec
 
 from ungloss.decoding.beam import Hypothesis
 from ungloss.inference.engine import (
@@ -40,6 +41,8 @@ def search_options(beam: int, allow_unknown: bool) -> dict[str, Any]:
 class CTranslate2Engine(Engine):
     def __init__(self, folder: ModelFolder, threads: int) -> None:
         precision, tokenizer = folder.manifest.results["precision"], folder.tokenizer()
+        # Its table of positions may be shorter than the longest line that the model took.
+        tokenizer.max_tokens = msgspec.json.decode(folder.read("config.json"))["max_tokens"]
         self._translator = ctranslate2.Translator(
             folder.path.name,
             files={name: folder.read(name) for name in _OWN_FILES if name in folder.manifest.checksums},

@@ -19,9 +19,9 @@ class Agreement(NamedTuple):
     drift: float  # For the model's own texts, the mean difference in log-probability for each token.
 
 
-def trial_lines(model: Translator, examples: Sequence[str]) -> list[str]:
+def trial_lines(model: Translator, examples: Sequence[str], seed: int = 0) -> list[str]:
     """A model holds no sentences, so these are walks among its glosses, by steps that its corpus takes too."""
-    chance, glosses = random.Random(0), model.glosses
+    chance, glosses = random.Random(seed), model.glosses
     weights = list(accumulate(1 / rank for rank in range(1, len(glosses) + 1)))  # They are listed by frequency.
     lines = list(examples)
     for _ in range(_LINES - len(lines)):

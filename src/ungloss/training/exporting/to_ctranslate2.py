@@ -13,28 +13,42 @@ from ungloss.config import MAX_TOKENS
 from ungloss.inference.folder import ModelFolder
 from ungloss.inference.runtimes.ctranslate2 import OPTIONS, search_options
 from ungloss.nn.layers import sinusoids
+from ungloss.nn.linear import Int8Embedding
 from ungloss.nn.transformer import CrossAttention, FeedForward, SelfAttention, Transformer
 from ungloss.training.exporting.networks import one_table_transformer
 
 _ALL_HEADS = 0  # For the attention that it reports.
+# The table of positions stays in float32. For the longest lines, it would be a quarter of a small int8 model.
+_INT8_TOKENS = 512
 
 
 def runtime_files(folder: ModelFolder, precision: str) -> dict[str, bytes]:
     network = one_table_transformer(folder, folder.manifest.members[0])
     vocabulary, search = folder.tokenizer().vocabulary, folder.manifest.settings.search
-    # CTranslate2's own sinusoids have other rates. In full, the table would be a quarter of a small int8 model.
-    positions = sinusoids(torch.arange(MAX_TOKENS + 1), network.width)
-    spec = _spec(network, positions.half() if precision == "int8" else positions)
+    lengths = folder.manifest.lengths
+    in_training = int(lengths.longest_source * max(lengths.ratio, 1))
+    most = _INT8_TOKENS if precision == "int8" and in_training < _INT8_TOKENS else MAX_TOKENS
+    spec = _spec(network, sinusoids(torch.arange(most + 1), network.width))  # CTranslate2's own have other rates.
+    spec.config.add_attribute("max_tokens", most)
     is_shared = network.source_embedding is network.target_embedding
     spec.register_source_vocabulary(list(vocabulary.source))
     spec.register_target_vocabulary(list(vocabulary.source if is_shared else vocabulary.target))
+    if precision == "int8":
+        specs.model_spec.visit_spec(spec, _quantise)
     spec.validate()
-    spec.optimize(precision)
+    spec.optimize(None if precision == "int8" else precision)
     with TemporaryDirectory() as temporary:
         spec.save(temporary)
         files = {file.name: file.read_bytes() for file in Path(temporary).iterdir()}
     options = msgspec.json.encode(search_options(search.beam, search.replace_unknown))
     return files | {OPTIONS: msgspec.json.format(options) + b"\n"}
+
+
+def _quantise(layer: Any, name: str, value: Any) -> None:
+    """The model's own int8 weights. CTranslate2 would round them anew, and more of the translations would change."""
+    if name.endswith("/weight"):
+        rows = Int8Embedding(torch.from_numpy(value))
+        layer.weight, layer.weight_scale = rows.weight.numpy(), rows.scales.reciprocal().numpy()
 
 
 def _spec(network: Transformer, positions: Tensor) -> Any:
