@@ -56,7 +56,7 @@ def export(
             if source.summary.kind == "recognizer":
                 from ungloss.training.recognition.exporting import export_recognizer
 
-                files, same = export_recognizer(source.path, precision)
+                files, same = export_recognizer(source.path, "int8" if precision == "int8" else "float32")
                 write_files(folder, files)
                 manifest, drift = msgspec.json.decode(files[MANIFEST]), None
             else:
