@@ -91,9 +91,8 @@ def times(_, recognizer, corpus):
     for name, errors in zip(("start", "end", "middle"), (*(found - wanted).T, (found - wanted).mean(1)), strict=True):
         middle, most = np.percentile(abs(errors), [50, 90])
         print(f"{name}: off by {middle:.2f} s (median), {most:.2f} s (90th percentile); mean {errors.mean():+.2f} s")
-    print(
-        f"{np.mean(np.minimum(found[:, 1], wanted[:, 1]) > np.maximum(found[:, 0], wanted[:, 0])):.0%} overlap their sign"
-    )
+    overlap = np.minimum(found[:, 1], wanted[:, 1]) > np.maximum(found[:, 0], wanted[:, 0])
+    print(f"{overlap.mean():.0%} overlap their sign")
 
 
 def stmc(folder, video):

@@ -115,6 +115,7 @@ class RecognizerSettings(Section, frozen=True):
     backbone: Literal["vgg11", "vgg11_bn", "resnet18"] = "vgg11"
     backbone_width: Annotated[int, Meta(ge=2, le=256)] = 64
     image_size: Annotated[int, Meta(ge=32, le=512, multiple_of=16)] = 224
+    standardise: bool = False
     temporal_width: Annotated[int, Meta(ge=8, le=4096, multiple_of=8)] = 128
     pooling: Annotated[tuple[Annotated[int, Meta(ge=1, le=8)], ...], Meta(min_length=1, max_length=8)] = (1, 2)
     cue_weight: Amount = 0.6

@@ -56,12 +56,12 @@ def test_points_follow_their_picture_through_crops_and_flips():
 
 @pytest.mark.parametrize("backbone", ["vgg11", "resnet18"])
 def test_onnx_equals_pytorch_and_padding_changes_nothing(backbone):
-    network, settings = build(backbone=backbone, **SMALL)
+    network, settings = build(backbone=backbone, standardise=backbone == "resnet18", **SMALL)
     exported, clips = onnx_network(*export_graphs(network.eval(), settings)), [frames(8), frames(20)]
     together = network(torch.from_numpy(np.concatenate(clips)), torch.tensor([8, 20]))[0].detach().numpy()
     for number, clip in enumerate(clips):
-        np.testing.assert_allclose(exported(clip), torch_network(network)(clip), atol=1e-5)
-        np.testing.assert_allclose(exported(clip)[0], together[0, number, : len(clip) // 4], atol=1e-5)
+        np.testing.assert_allclose(exported(clip), torch_network(network)(clip), atol=1e-4)
+        np.testing.assert_allclose(exported(clip)[0], together[0, number, : len(clip) // 4], atol=1e-4)
 
 
 def test_computing_again_in_parts_gives_the_same_gradients():

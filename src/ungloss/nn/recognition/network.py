@@ -26,7 +26,7 @@ class RecognitionNetwork(nn.Module):
             blocks.append(TemporalBlock(cues, joint, width, pool, dropout))
             cues, joint = blocks[-1].cue_widths, width
         self.blocks = nn.ModuleList(blocks)
-        self._pooling = own.pooling
+        self._pooling, self._standardise = own.pooling, own.standardise
         self.head = Head(width, labels, dropout)
         self.local_head = nn.Linear(width, labels) if own.front_end == "points" else None  # Sees only a moment.
         # A lone cue is all that the inter-cue head sees, so it needs no head of its own.
@@ -43,7 +43,7 @@ class RecognitionNetwork(nn.Module):
         The heads are the inter-cue one, each cue's, and for keypoints, one that names the sign under way at each step.
         Without `lengths` nothing is padded, and the cues' heads, which serve only training, are left out.
         """
-        joint = features.transpose(1, 2)
+        joint = (_standardised(features, lengths) if self._standardise else features).transpose(1, 2)
         cues = list(joint.split(self.front.cue_widths, 1))
         for block, pool in zip(self.blocks, self._pooling, strict=True):
             cues, joint = block(cues, joint, lengths)
@@ -54,3 +54,14 @@ class RecognitionNetwork(nn.Module):
             scores += [head(cue.transpose(1, 2), lengths) for head, cue in zip(self.cue_heads, cues, strict=False)]
         scores += [self.local_head(steps)] if self.local_head else []
         return torch.stack(scores).float().log_softmax(3)
+
+
+def _standardised(features: Tensor, lengths: Tensor | None) -> Tensor:
+    """Each feature against its own clip. An untrained backbone's hardly vary in time, and CTC would find no hold."""
+    features = features.float()
+    real = torch.ones_like(features[..., :1])
+    if lengths is not None:
+        real = real * (torch.arange(features.shape[1], device=features.device)[:, None] < lengths[:, None, None])
+    count = real.sum(1, keepdim=True)
+    centred = (features - features.sum(1, keepdim=True) / count) * real
+    return centred * (centred.square().sum(1, keepdim=True) / count + 1e-4).rsqrt()

@@ -79,4 +79,4 @@ def crop(maps: Tensor, centres: Tensor, side: int, share: float) -> Tensor:
     corners = (centres * side - size / 2).clamp(0, side - size)
     wanted = corners[..., None] + torch.arange(size, device=maps.device)  # [frames, 2, size]
     weights = (1 - (wanted[..., None] - torch.arange(side, device=maps.device)).abs()).relu()
-    return weights[:, 1:] @ maps @ weights[:, :1].transpose(2, 3)
+    return torch.einsum("nyh,nchw,nxw->ncyx", weights[:, 1], maps, weights[:, 0])

@@ -10,7 +10,16 @@ from ungloss.inference.recognition.loading import find_recognizer
 from ungloss.training.settings import Flat, flat_settings, requested_values
 
 _HUB_FILE = "model.safetensors"
-_SHAPE = ("front_end", "frame_rate", "array_groups", "backbone", "backbone_width", "temporal_width", "pooling")
+_SHAPE = (
+    "front_end",
+    "frame_rate",
+    "array_groups",
+    "backbone",
+    "backbone_width",
+    "standardise",
+    "temporal_width",
+    "pooling",
+)
 # A weight that each backbone has, and that none after it here has.
 _TELLTALES = {"layer4.1.conv2.weight": "resnet18", "features.25.weight": "vgg11_bn", "features.18.weight": "vgg11"}
 _EXAMPLE = "Give ResNet-18 or VGG-11 weights as safetensors, such as timm/resnet18.a1_in1k, or a recogniser's folder."

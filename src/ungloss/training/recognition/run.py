@@ -73,7 +73,8 @@ def plan_run(corpus: Corpus, settings: Settings, read_options: dict[str, Any], d
 def run(plan: Plan, corpus: Corpus, workspace: Workspace) -> None:
     own, training, groups = plan.settings.recognizer, plan.settings.training, plan.knowledge.skeleton.groups
     _check_media(corpus, with_note=False)
-    if corpus is not (corpus := _for_training(corpus)):
+    whole, corpus = corpus, _for_training(corpus)
+    if corpus is not whole:
         note("That dev set is too small to choose by, and there is a test set: training takes its clips back.")
     job = Job(plan, corpus, read_clips([*corpus.train, *corpus.dev], own, groups))
     for message in job.notes:
@@ -85,7 +86,8 @@ def run(plan: Plan, corpus: Corpus, workspace: Workspace) -> None:
     reads = f"frames through {own.backbone}" if own.front_end == "frames" else describe(groups)
     note(
         f"{counted(len(job.train), 'training clip')}, {len(job.dev):,} for dev, "
-        f"{len(job.knowledge.glosses):,} glosses. Reading {reads}; {training.steps:,} steps, in {training.precision} on {training.device}."
+        f"{len(job.knowledge.glosses):,} glosses. Reading {reads}; "
+        f"{training.steps:,} steps, in {training.precision} on {training.device}."
     )
     with training_mode(training):
         course = RecognizerCourse(job, workspace)
