@@ -32,7 +32,7 @@ def main():
     recipe, trained = with_values(Settings(), asked), flat_settings(manifest.settings)
     wanted = flat_settings(recipe)
     wanted |= {key: Path(wanted[key]).name for key in PATH_SETTINGS}  # A model keeps only their names.
-    if other := [key for key in wanted if not key.startswith("card.") and wanted[key] not in (None, trained[key])]:
+    if other := [key for key in asked if not key.startswith("card.") and wanted[key] != trained[key]]:
         parser.error(f"{args.model} was not trained by this recipe: it differs in {', '.join(other)}.")
 
     scores = ungloss.evaluate(args.model, args.corpus, split="test", metrics=["bleu4", "chrf"])
@@ -42,9 +42,9 @@ def main():
         "example": recipe.card.examples[0],
         "test": {key: scores[key] for key in ("sentences", "bleu4", "chrf")},
     }
-    settings = replace(manifest.settings, card=recipe.card)
+    settings = replace(manifest.settings, card=recipe.card)  # An earlier stage is no base that needs credit.
     files = {name: folder.read(name) for name in checksums}
-    files |= described(args.name, replace(manifest, settings=settings, results=results, checksums=checksums))
+    files |= described(args.name, replace(manifest, settings=settings, results=results, checksums=checksums, bases=()))
     target = BUNDLED / args.name
     shutil.rmtree(target, ignore_errors=True)
     target.mkdir(parents=True)

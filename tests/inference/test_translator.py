@@ -131,5 +131,5 @@ def test_bundled_models_are_small_and_state_their_terms():
 
 def test_dgs_weather_reaches_the_scores_on_its_card(data):
     scores = ungloss.evaluate("dgs-weather", data / "phoenix14t", metrics=["bleu4"])
-    assert scores["bleu4"] > 24.9  # Yin's ensemble of nine.
+    assert scores["bleu4"] >= 25.5
     assert scores["bleu4"] == pytest.approx(ungloss.models("dgs-weather")[0].results["test"]["bleu4"], abs=0.3)

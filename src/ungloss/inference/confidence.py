@@ -2,7 +2,7 @@
 
 import math
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Literal
 
@@ -22,6 +22,9 @@ Sign = Literal[
     "vouched",
     "gloss_length",
     "text_length",
+    "rarity",
+    "sustained",
+    "covered",
 ]
 
 _BITS_FOR_EACH_PAIR = 16  # An unseen pair then passes for a seen one 6% of the time.
@@ -58,7 +61,15 @@ def _hashes(glosses: Sequence[str]) -> Iterator[int]:
     return (zlib.crc32(f"{first} {second}".encode()) for first, second in pairwise(["", *glosses, ""]))
 
 
-def signs(source: Source, hypothesis: Hypothesis, neighbours: Neighbours, lexicon: Lexicon[int]) -> dict[Sign, float]:
+def rarities_of(glosses: Sequence[str]) -> dict[str, float]:
+    """From near 0 for the first and commonest gloss to 1 for the last."""
+    scale = 1 / math.log(len(glosses) + 1)
+    return {gloss: math.log(rank) * scale for rank, gloss in enumerate(glosses, 2)}
+
+
+def signs(
+    source: Source, hypothesis: Hypothesis, neighbours: Neighbours, lexicon: Lexicon[int], rarities: Mapping[str, float]
+) -> dict[Sign, float]:
     length, count = len(hypothesis.tokens) + 1, len(source.glosses)
     probability = math.exp(hypothesis.log_probability / length)
     lost, gained, vouched = lexicon.check(source.glosses, hypothesis.tokens)
@@ -72,6 +83,9 @@ def signs(source: Source, hypothesis: Hypothesis, neighbours: Neighbours, lexico
         "vouched": vouched / length,
         "gloss_length": math.log(count),
         "text_length": math.log(length),
+        "rarity": sum([rarities.get(gloss, 1.0) for gloss in source.glosses]) / count,
+        "sustained": probability * math.log(length),  # A short text is easily probable.
+        "covered": vouched / count,
     }
 
 

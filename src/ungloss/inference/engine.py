@@ -17,8 +17,8 @@ Tokens = Sequence[int]
 Sentence = Sequence[Tokens]  # Its tokens for each reader.
 
 _PAD_TO = 8
-_ROWS_IN_BATCH = 320  # Sentences × beam. Beyond this, a step's arrays outgrow the processor's cache.
-_SOURCE_TOKENS_IN_BATCH = 2048
+ROWS_IN_BATCH = 320  # Sentences × beam. Beyond this, a step's arrays outgrow the processor's cache.
+SOURCE_TOKENS_IN_BATCH = 2048
 _SPARE_LENGTH = 10
 
 
@@ -34,17 +34,19 @@ class Engine:
     def __init__(self, readers: Sequence[Reader], lengths: Lengths, threads: int) -> None:
         self.readers, self.lengths, self.threads = readers, lengths, threads
         self.decoder = readers[0].decoder if len(readers) == 1 else Ensemble([reader.decoder for reader in readers])
+        self._most_tokens = min(reader.tokenizer.max_tokens for reader in readers)
+
+    def length_limit(self, source_length: int) -> int:
+        return min(int(source_length * self.lengths.ratio) + _SPARE_LENGTH, self._most_tokens)
 
     def search(
         self, sentences: Sequence[Sentence], beam: int, allow_unknown: bool, batch_size: int | None, margin: float
     ) -> list[list[Hypothesis]]:
-        most = min(reader.tokenizer.max_tokens for reader in self.readers)
-
         def run(sources: Any, places: list[int]) -> list[list[Hypothesis]]:
-            limits = [int(len(sentences[place][0]) * self.lengths.ratio) + _SPARE_LENGTH for place in places]
-            return beam_search(self.decoder, sources, np.minimum(limits, most), beam, allow_unknown, margin)
+            limits = np.array([self.length_limit(len(sentences[place][0])) for place in places])
+            return beam_search(self.decoder, sources, limits, beam, allow_unknown, margin)
 
-        return self._in_batches(sentences, batch_size or max(_ROWS_IN_BATCH // beam, 1), run)
+        return self._in_batches(sentences, batch_size or max(ROWS_IN_BATCH // beam, 1), run)
 
     def force(
         self, sentences: Sequence[Sentence], targets: Sequence[Tokens], attention: bool = False
@@ -54,7 +56,7 @@ class Engine:
                 zip(*force(self.decoder, sources, [targets[place] for place in places], attention), strict=True)
             )
 
-        return self._in_batches(sentences, _ROWS_IN_BATCH, run)
+        return self._in_batches(sentences, ROWS_IN_BATCH, run)
 
     def _in_batches(
         self, sentences: Sequence[Sentence], size: int, run: Callable[[Any, list[int]], list[T]]
@@ -65,7 +67,7 @@ class Engine:
             groups[tuple([-(-len(tokens) // _PAD_TO) * _PAD_TO for tokens in sentences[place]])].append(place)
         batches = []
         for widths, places in groups.items():
-            count = -(-len(places) // max(min(size, _SOURCE_TOKENS_IN_BATCH // max(widths)), 1))
+            count = -(-len(places) // max(min(size, SOURCE_TOKENS_IN_BATCH // max(widths)), 1))
             batches += [
                 (widths, places[len(places) * n // count : len(places) * (n + 1) // count]) for n in range(count)
             ]

@@ -11,7 +11,7 @@ from ungloss.decoding.beam import Hypothesis
 from ungloss.decoding.interface import Floats
 from ungloss.decoding.ranking import agreement, expected_agreement, normalised
 from ungloss.errors import LineError, UnglossError
-from ungloss.inference.confidence import UNCALIBRATED, Calibration, Neighbours, Sign, signs
+from ungloss.inference.confidence import UNCALIBRATED, Calibration, Neighbours, Sign, rarities_of, signs
 from ungloss.inference.engine import Engine, Sentence
 from ungloss.text.cleanup import without_accents
 from ungloss.text.lexicon import Lexicon
@@ -94,6 +94,10 @@ class Translator:
     def glosses(self) -> tuple[str, ...]:
         """The glosses that the model knows, the most frequent first."""
         return self.tokenizer.vocabulary.glosses
+
+    @cached_property
+    def _rarities(self) -> dict[str, float]:
+        return rarities_of(list(self.tokenizer.known))
 
     @overload
     def translate(  # type: ignore[overload-overlap]
@@ -216,7 +220,7 @@ class Translator:
 
     def signs(self, candidates: Candidates, place: int) -> dict[Sign, float]:
         """What confidence is computed from."""
-        return signs(candidates.source, candidates.hypotheses[place], self.neighbours, self.lexicon)
+        return signs(candidates.source, candidates.hypotheses[place], self.neighbours, self.lexicon, self._rarities)
 
     def read_line(self, index: int, line: str) -> tuple[Source, Sentence]:
         """A line as the first network reads it, and its tokens for each network."""

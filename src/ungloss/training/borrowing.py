@@ -123,7 +123,7 @@ def _check_script(name: str, splitter: Splitter, numbers: dict[str, int], texts:
             f"({examples} …). Choose a multilingual model such as google/mt5-small, or train without --init-from."
         )
     if lost:
-        note(f"{name} cannot write {share:.2%} of the text ({examples}). Training adds tokens for that.")
+        note(f"{name} cannot write a few of the text's characters ({examples}), so training adds tokens for them.")
 
 
 def _spellings(texts: Sequence[str]) -> dict[str, str]:

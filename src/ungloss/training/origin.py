@@ -24,7 +24,11 @@ _NOT_INHERITED = {"network.init_from", "network.source_vectors", "network.target
 
 def earlier_model(name: str) -> ModelFolder | None:
     """The Ungloss model of this name. Any other name is taken for a Hugging Face model's."""
-    return find_model(name) if name in bundled_names() or (name and Path(name, MANIFEST).is_file()) else None
+    if name not in bundled_names() and not (name and Path(name, MANIFEST).is_file()):
+        return None
+    folder = find_model(name)
+    folder.refuse_export()
+    return folder
 
 
 def inherited_values(requested: Flat) -> Flat:

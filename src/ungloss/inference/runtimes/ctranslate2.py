@@ -9,9 +9,8 @@ import msgspec
 
 from ungloss.decoding.beam import Hypothesis
 from ungloss.inference.engine import (
-    _ROWS_IN_BATCH,
-    _SOURCE_TOKENS_IN_BATCH,
-    _SPARE_LENGTH,
+    ROWS_IN_BATCH,
+    SOURCE_TOKENS_IN_BATCH,
     Engine,
     Reader,
     Sentence,
@@ -51,7 +50,7 @@ class CTranslate2Engine(Engine):
             intra_threads=1,
         )
         super().__init__([Reader(self._translator, tokenizer)], folder.manifest.lengths, threads)
-        self._vocabulary, self._most = tokenizer.vocabulary, tokenizer.max_tokens
+        self._vocabulary = tokenizer.vocabulary
         self._numbers = {piece: number for number, piece in enumerate(tokenizer.vocabulary.target)}
 
     def search(
@@ -60,10 +59,10 @@ class CTranslate2Engine(Engine):
         options = search_options(beam, allow_unknown)
 
         def submit(sources: list[list[str]], _: list[int]) -> Any:
-            limit = self._limit(len(sources[0]))
+            limit = self.length_limit(len(sources[0]))
             return self._translator.translate_batch(sources, max_decoding_length=limit, asynchronous=True, **options)
 
-        results = self._by_length(sentences, batch_size or max(_ROWS_IN_BATCH // beam, 1), submit)
+        results = self._by_length(sentences, batch_size or max(ROWS_IN_BATCH // beam, 1), submit)
         return [self._hypotheses(*pair, margin) for pair in zip(sentences, results, strict=True)]
 
     def force(
@@ -85,7 +84,7 @@ class CTranslate2Engine(Engine):
                 asynchronous=True,
             )
 
-        size = _SOURCE_TOKENS_IN_BATCH // max(map(len, targets), default=1)  # Scoring holds every token's scores.
+        size = SOURCE_TOKENS_IN_BATCH // max(map(len, targets), default=1)  # Scoring holds every token's scores.
         totals = [sum(result.log_probs) for result in self._by_length(sentences, size, score)]
         if not attention:
             return [(total, []) for total in totals]
@@ -94,11 +93,8 @@ class CTranslate2Engine(Engine):
             for total, target, result in zip(totals, targets, self._by_length(sentences, size, follow), strict=True)
         ]
 
-    def _limit(self, source_length: int) -> int:
-        return min(int(source_length * self.lengths.ratio) + _SPARE_LENGTH, self._most)
-
     def _hypotheses(self, sentence: Sentence, result: Any, margin: float) -> list[Hypothesis]:
-        found, limit = [], self._limit(len(sentence[0]))
+        found, limit = [], self.length_limit(len(sentence[0]))
         for pieces, score in zip(result.hypotheses, result.scores, strict=True):
             tokens = [self._numbers.get(piece, PAD) for piece in pieces]  # A piece that only glosses have is no text.
             if score > _IMPOSSIBLE and PAD not in tokens:
@@ -117,7 +113,7 @@ class CTranslate2Engine(Engine):
             groups[len(tokens)].append(place)
         pending: dict[int, Any] = {}
         for length, group in groups.items():
-            count = max(min(size, _SOURCE_TOKENS_IN_BATCH // length), 1)
+            count = max(min(size, SOURCE_TOKENS_IN_BATCH // length), 1)
             for start in range(0, len(group), count):
                 places = group[start : start + count]
                 sources = [[self._vocabulary.source[token] for token in sentences[place][0]] for place in places]
