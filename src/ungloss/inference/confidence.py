@@ -73,6 +73,7 @@ def signs(
     length, count = len(hypothesis.tokens) + 1, len(source.glosses)
     probability = math.exp(hypothesis.log_probability / length)
     lost, gained, vouched = lexicon.check(source.glosses, hypothesis.tokens)
+    known = [rarities[gloss] for gloss in source.glosses if gloss in rarities]
     return {
         "probability": probability,
         "near_certainty": probability**4,
@@ -83,7 +84,7 @@ def signs(
         "vouched": vouched / length,
         "gloss_length": math.log(count),
         "text_length": math.log(length),
-        "rarity": sum([rarities.get(gloss, 1.0) for gloss in source.glosses]) / count,
+        "rarity": sum(known) / max(len(known), 1),
         "sustained": probability * math.log(length),  # A short text is easily probable.
         "covered": vouched / count,
     }

@@ -16,6 +16,8 @@ Numbers = NDArray[np.float64]
 _MOST_SPOILED = 450
 _SPOILED_WEIGHT = 0.5
 _PULL_TO_PRIOR = 0.3
+# These must never raise confidence, whatever a small dev set happens to show.
+_HIGHEST_WEIGHTS = {"unknown": -0.5, "unseen_order": 0.0, "lost": 0.0, "gained": 0.0}
 
 
 def calibrate(model: Translator, dev: Sequence[Example], found: Sequence[Candidates]) -> Calibration:
@@ -24,12 +26,16 @@ def calibrate(model: Translator, dev: Sequence[Example], found: Sequence[Candida
     lines = [_spoiled(model, example.gloss, kind % 3, chance) for kind, example in enumerate(sample)]
     names, real, real_chrf = _observe(model, dev, found)
     _, spoiled, spoiled_chrf = _observe(model, sample, model.candidates(lines, model.search.beam))
-    weights = _fit(
-        np.concatenate([real, spoiled.reshape(-1, real.shape[1])]),
-        np.concatenate([real_chrf, spoiled_chrf]),
-        np.array([1.0] * len(real) + [_SPOILED_WEIGHT] * len(spoiled)),
-        prior=np.array([0, *(UNCALIBRATED.weights.get(name, 0) for name in names)]),
-    )
+    values, chrf = np.concatenate([real, spoiled.reshape(-1, real.shape[1])]), np.concatenate([real_chrf, spoiled_chrf])
+    importance = np.array([1.0] * len(real) + [_SPOILED_WEIGHT] * len(spoiled))
+    prior = np.array([0, *(UNCALIBRATED.weights.get(name, 0) for name in names)])
+    highest = np.array([np.inf, *(_HIGHEST_WEIGHTS.get(name, np.inf) for name in names)])
+    weights, free = np.zeros(len(prior)), np.ones(len(prior), bool)
+    while True:
+        weights[free] = _fit(values[:, free], chrf, importance, prior[free], offsets=values[:, ~free] @ highest[~free])
+        if (weights <= highest).all():
+            break
+        weights, free = np.minimum(weights, highest), free & (weights <= highest)
     # Spoiled lines show how doubt ranks, but real ones must set its level.
     shift = _fit(real[:, :1], real_chrf, np.ones(len(real)), prior=np.zeros(1), offsets=real @ weights)
     return Calibration(
