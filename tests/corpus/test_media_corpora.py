@@ -25,6 +25,8 @@ def test_a_corpus_of_clips_needs_no_text_and_keeps_every_gloss_in_train(tmp_path
     assert report.splits["train"].empty_sides == 0 and "Could not find 1 media file" in report.notes[-1]
     with pytest.raises(ungloss.UnglossError, match="--preset pose"):
         ungloss.read_corpus(table, need_text=True)
+    table.write_text("media\tgloss\tremarks\na.npy\tSIGN\tblurred\n")
+    assert "read no column as the text" in ungloss.read_corpus(table).notes[0]
 
 
 def test_an_elan_files_video_is_found_beside_it_and_its_offset_counts(tmp_path):

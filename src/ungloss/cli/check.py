@@ -37,7 +37,7 @@ def run(args: argparse.Namespace) -> None:
         return
     print("First pairs")
     for example in report.samples:
-        print(f"  {shorten(example.gloss, 110)}\n    {shorten(example.text, 110)}")
+        print(f"  {shorten(example.gloss, 110)}\n    {shorten(example.text or example.media or '', 110)}")
     print("", *_table(report), "", "Findings", sep="\n")
     for finding in list(_findings(report)) or [
         "None: no overlap, empty sides, duplicates, slips or mixed conventions."
@@ -49,10 +49,9 @@ def _table(report: CorpusReport) -> Iterator[str]:
     def row(label: str, cells: list[str]) -> str:
         return f"{label:<{_LABEL}}{''.join(cell.rjust(_COLUMN) for cell in cells)}"
 
-    columns = [
-        (name, split, getattr(split, side)) for side in ("gloss", "text") for name, split in report.splits.items()
-    ]
-    yield row("", [title.rjust(_COLUMN).ljust(_COLUMN * len(report.splits)) for title in ("Glosses", "Text")]).rstrip()
+    sides = {"gloss": "Glosses"} | ({"text": "Text"} if report.samples[0].text else {})
+    columns = [(name, split, getattr(split, side)) for side in sides for name, split in report.splits.items()]
+    yield row("", [title.rjust(_COLUMN).ljust(_COLUMN * len(report.splits)) for title in sides.values()]).rstrip()
     yield row("", [name for name, _, _ in columns])
     yield row("Sentences", [f"{split.sentences:,}" for _, split, _ in columns])
     for key, label in _FIGURES.items():

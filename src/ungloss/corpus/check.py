@@ -92,7 +92,7 @@ class _Split:
             gloss=side_statistics(self.glosses, self.gloss_words, train.gloss_words),
             text=side_statistics(self.texts, self.text_words, train.text_words),
             empty_sides=empty_sides,
-            duplicates=len(self.examples) - len(self.pairs),
+            duplicates=len(self.examples) - len(self.pairs) if self.text_lines else 0,  # Each clip is its own.
             duplicate_examples=[next(e for e in self.examples if e.gloss == g and e.text == t) for g, t in repeated],
             pairs_in_train=len(leaked),
             glosses_in_train=sum(example.gloss in train.gloss_lines for example in held_out),

@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ungloss.decoding.ctc_language_model import END, LanguageModel
-from ungloss.decoding.interface import Floats
+from ungloss.decoding.interface import Floats, Ints
 
 BLANK = 0
 
@@ -63,7 +64,7 @@ def align(scores: Floats, labels: Labels) -> tuple[float, list[float]]:
     return total, (np.arange(len(scores)) @ shares / shares.sum(0)).tolist()
 
 
-def _paths(emitted: np.ndarray, states: np.ndarray) -> np.ndarray:
+def _paths(emitted: NDArray[np.float64], states: Ints) -> NDArray[np.float64]:
     """[steps, states]: the log-probability of all paths that reach each state at each step."""
     may_skip = np.where(states[2:] != states[:-2], 0, -np.inf)
     paths = np.full(emitted.shape, -np.inf)

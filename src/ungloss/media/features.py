@@ -1,5 +1,7 @@
 """What the keypoint network reads of each frame."""
 
+import warnings
+
 import numpy as np
 
 from ungloss.media.groups import Groups, Points
@@ -13,6 +15,12 @@ def point_features(points: Points, groups: Groups) -> Points:
     """Normalised points -> [frames, features], one group after another. What rests on a missing point is NaN."""
     ends = np.cumsum([len(group.points) for group in groups])
     return np.concatenate([_features(part) for part in np.split(points, ends[:-1], axis=1)], axis=1)
+
+
+def mean_and_spread(rows: Points) -> tuple[Points, Points]:
+    """Of each column's values that are there: 0 and 1 where none is."""
+    with warnings.catch_warnings(action="ignore"):
+        return np.nan_to_num(np.nanmean(rows, axis=0)), np.nan_to_num(np.nanstd(rows, axis=0), nan=1)
 
 
 def _features(points: Points) -> Points:

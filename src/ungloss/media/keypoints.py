@@ -78,8 +78,9 @@ class PointArray(Keypoints):
 
 
 def map_npy(path: Path) -> NDArray[Any]:
+    """It never unpickles, and reads only what is looked at."""
     try:
-        array: NDArray[Any] = np.lib.format.open_memmap(path, mode="r")  # It never unpickles.
+        array: NDArray[Any] = np.lib.format.open_memmap(path, mode="r")  # type: ignore[no-untyped-call]
     except (ValueError, EOFError, OverflowError) as error:
         raise UnglossError(
             f"{path} is damaged, or is not a NumPy array of numbers ({error}). Save it again."

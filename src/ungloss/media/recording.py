@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -80,7 +80,7 @@ def frame_count(frames: float, own_rate: float, rate: float) -> int:
     return int(np.ceil((frames - 0.5) * rate / own_rate))
 
 
-def interpolate(points: Points, places: NDArray[np.floating]) -> Points:
+def interpolate(points: Points, places: NDArray[Any]) -> Points:
     """The points between frames. Beside a missing point, the nearer frame counts alone."""
     places = places.clip(0, len(points) - 1)
     before = places.astype(int)

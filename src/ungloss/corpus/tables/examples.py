@@ -79,7 +79,9 @@ def _text_column(
         return columns[0]
     taken = [*glosses, *details.values()]
     others = [column for column in range(len(table.header)) if column not in taken and table.sample(column)]
-    if others and not columns and "media" in details and not need_text:
+    if others and not columns and "media" in details:
+        if need_text:
+            raise NoTextError(str(_doubt(table, "which column holds the text?", "--text", others)))
         notes.append(f"{table.name}: read no column as the text. To read one, name it with --text.")
         return None
     if columns or others:

@@ -64,7 +64,8 @@ def _is_corpus(path: Path) -> bool:
 
 
 def _in_corpus(recognizer: Recognizer, path: str, options: ReadOptions) -> Found:
-    corpus = read_corpus(path, need_text=False, **{"split_by": recognizer.read_options.get("split_by"), **options})
+    options.setdefault("split_by", recognizer.read_options.get("split_by"))  # To find the dev set that training had.
+    corpus = read_corpus(path, need_text=False, **options)
     for message in corpus.notes:
         note(message)
     # A dev set that was set aside is recorded: the choice rests on the glosses, and they are about to change.

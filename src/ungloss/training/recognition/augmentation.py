@@ -36,7 +36,7 @@ def distorted(points: Points, groups: Groups, settings: RecognizerSettings, chan
     """Normalised points as another signer, camera or estimator might give them."""
     amount = settings.distortion
     shape = np.eye(2) * np.exp(chance.normal(0, amount)) + chance.normal(0, amount * 0.7, (2, 2))
-    moved = points @ shape.astype(np.float32) + chance.normal(0, amount * 0.5, 2).astype(np.float32)
+    moved: Points = points @ shape.astype(np.float32) + chance.normal(0, amount * 0.5, 2).astype(np.float32)
     moved += chance.standard_normal(points.shape, np.float32) * (amount * 0.05)
     for part in np.split(moved, np.cumsum([len(group.points) for group in groups])[:-1], axis=1):
         part += chance.normal(0, amount * 0.3, 2).astype(np.float32)
@@ -52,6 +52,7 @@ def cropped(pictures: Frames, points: Points, settings: RecognizerSettings, chan
     left, top = corner = chance.integers(side - size + 1, size=2)
     pictures, points = pictures[:, top : top + size, left : left + size], (points * side - corner) / size
     if chance.random() < settings.flip:
-        pictures, points = pictures[:, :, ::-1], points[:, _MIRRORED] * (-1, 1) + (1, 0)
+        pictures, points = pictures[:, :, ::-1], points[:, _MIRRORED]
+        points[..., 0] = 1 - points[..., 0]
     inside = ((points >= 0) & (points <= 1)).all(2, keepdims=True)
     return pictures, np.where(inside, points, np.nan).astype(np.float32)

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from ungloss.media.features import mean_and_spread
 from ungloss.media.groups import Points
 from ungloss.training.recognition.clips import Clip
 
@@ -50,8 +51,8 @@ def find_borders(clips: Sequence[Clip], hands: Sequence[int]) -> list[Table]:
 
 def _described(clips: list[Points]) -> list[Table]:
     """Each frame's place and speed along the main directions in which the hands vary."""
-    every = np.ma.masked_invalid(np.concatenate(clips).reshape(sum(map(len, clips)), -1))
-    centred = (every - every.mean(0)).filled(0).clip(-_FARTHEST, _FARTHEST)
+    every = np.concatenate(clips).reshape(sum(map(len, clips)), -1)
+    centred = np.nan_to_num(every - mean_and_spread(every)[0]).clip(-_FARTHEST, _FARTHEST)
     directions = np.linalg.eigh(centred.T @ centred)[1][:, -_MOST_DIMENSIONS // 2 :]
     places = np.split((centred @ directions).astype(np.float64), np.cumsum([len(clip) for clip in clips[:-1]]))
     return [np.hstack([own, np.gradient(own, axis=0) if len(own) > 1 else 0 * own]) for own in places]
@@ -60,7 +61,7 @@ def _described(clips: list[Points]) -> list[Table]:
 def _even_path(frames: int, states: int) -> NDArray[np.int64]:
     """The first guess: every sign is as long as the others, and the states around them have a fixed share."""
     ends = np.concatenate([[0.05], np.linspace(0.12, 0.82, states - 3), [0.92]])
-    return np.searchsorted(ends, (np.arange(frames) + 0.5) / frames)
+    return np.asarray(np.searchsorted(ends, (np.arange(frames) + 0.5) / frames))
 
 
 def _best_path(frames: Table, means: Table) -> NDArray[np.int64]:

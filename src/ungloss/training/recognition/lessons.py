@@ -69,7 +69,8 @@ class ClipLessons:
             blank=BLANK,
             reduction="none",
         ).view(heads, -1)
-        return (total + losses[0].sum() + own.cue_weight * losses[1:].sum()) / self.size(items)
+        total = total + losses[0].sum() + own.cue_weight * losses[1:].sum()
+        return torch.div(total, self.size(items))
 
     def _shown(self, item: Showing) -> tuple[Frames, Frames]:
         """The network's input, and either the label under way at each step or, for STMC, each frame's points."""

@@ -7,7 +7,7 @@ from safetensors.torch import load, load_file
 from ungloss.config import Settings
 from ungloss.errors import UnglossError
 from ungloss.inference.recognition.folder import WEIGHTS, Knowledge, RecognizerFolder
-from ungloss.media.features import point_features
+from ungloss.media.features import mean_and_spread, point_features
 from ungloss.nn.recognition.network import RecognitionNetwork
 from ungloss.nn.recognition.points import PointModule
 from ungloss.nn.recognition.spatial import SpatialModule
@@ -26,11 +26,10 @@ def first_network(settings: Settings, knowledge: Knowledge, clips: list[Clip]) -
     if earlier := earlier_recognizer(name):
         _take_over(network, earlier, knowledge.glosses)
     elif isinstance(network.front, PointModule):
-        features = np.ma.masked_invalid(
-            np.concatenate([point_features(clip.points, knowledge.skeleton.groups) for clip in sample(clips)])
-        )
-        network.front.mean.copy_(torch.from_numpy(features.mean(0).filled(0)))
-        network.front.spread.copy_(torch.from_numpy(features.std(0).filled(1)).clamp(min=_LEAST_SPREAD))
+        features = [point_features(clip.points, knowledge.skeleton.groups) for clip in sample(clips)]
+        mean, spread = map(torch.from_numpy, mean_and_spread(np.concatenate(features)))
+        network.front.mean.copy_(mean)
+        network.front.spread.copy_(spread.clamp(min=_LEAST_SPREAD))
     elif name:
         _load_backbone(network.front, name, settings)
     return network
