@@ -61,7 +61,7 @@ def _described(clips: list[Points]) -> list[Table]:
 def _even_path(frames: int, states: int) -> NDArray[np.int64]:
     """The first guess: every sign is as long as the others, and the states around them have a fixed share."""
     ends = np.concatenate([[0.05], np.linspace(0.12, 0.82, states - 3), [0.92]])
-    return np.asarray(np.searchsorted(ends, (np.arange(frames) + 0.5) / frames))
+    return np.array(np.searchsorted(ends, (np.arange(frames) + 0.5) / frames), np.int64)
 
 
 def _best_path(frames: Table, means: Table) -> NDArray[np.int64]:
