@@ -74,4 +74,4 @@ def _best_path(frames: Table, means: Table) -> NDArray[np.int64]:
     path = [len(means) - int(totals[-1, -2] < totals[-1, -1])]
     for row in totals[-2::-1]:
         path.append(path[-1] - int(row[path[-1] - 1] < row[path[-1]]))
-    return np.array(path[::-1]) - 1
+    return np.array([column - 1 for column in reversed(path)])
