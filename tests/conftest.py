@@ -1,6 +1,9 @@
 import io
 import itertools
+import json
+import os
 import random
+import shutil
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -72,3 +75,37 @@ def toy(tmp_path_factory):
 @pytest.fixture(scope="session")
 def toy_model(toy, tmp_path_factory):
     return toy.train(tmp_path_factory.mktemp("trained") / "toy-model", steps=200, end_bias=None).folder
+
+
+@pytest.fixture
+def stored(tmp_path):
+    """What users stored with format version 1, and the answers that it gave then. Never change those files.
+
+    `make(folder)` and `answer(folder)` run once for a new kind, when UNGLOSS_STORE is set. Each test gets a copy.
+    """
+
+    def check(name, make, answer):
+        kept = Path(__file__).parent / "stored" / "1" / name
+        expected = kept.with_name(f"{name}.json")
+        if not kept.exists() and os.environ.get("UNGLOSS_STORE"):
+            make(kept)
+            for curve in kept.glob("curves.*"):
+                curve.unlink()
+            expected.write_text(json.dumps(answer(shutil.copytree(kept, tmp_path / "first" / name))) + "\n")
+        words, numbers = answer(shutil.copytree(kept, tmp_path / name))
+        old_words, old_numbers = json.loads(expected.read_text())
+        assert words == old_words and any(words)
+        assert numbers == pytest.approx(old_numbers, abs=0.03)
+
+    return check
+
+
+@pytest.fixture
+def answers(toy):
+    """A translator's texts and confidences, for `stored`."""
+
+    def answer(folder):
+        results = ungloss.load(folder).translate([gloss for gloss, _ in toy.test[:4]])
+        return [result.text for result in results], [result.confidence for result in results]
+
+    return answer

@@ -85,7 +85,6 @@ class AugmentationSettings(Section, frozen=True):
     teacher: str = ""
     teacher_sentences: Count = 40000
     teacher_share: Amount = 1.0
-    advice: Annotated[float, Meta(ge=0, le=1)] = 0.7
     methods: tuple[Literal["synonyms", "insertion", "swap", "deletion", "join"], ...] = ()
     copies: Annotated[int, Meta(ge=1, le=100)] = 4
     share: Share = 0.1

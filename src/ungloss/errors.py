@@ -6,7 +6,7 @@ _TRAINING = ("torch", "onnx", "safetensors", "filelock", "matplotlib")
 _EXTRA_MODULES = {
     "train": _TRAINING,
     "pretrained": (*_TRAINING, "transformers", "peft"),
-    "video": ("av", "pose_format", "mediapipe"),
+    "video": ("av", "PIL", "pose_format", "mediapipe"),
     "serve": ("fastapi", "fastapi_offline", "uvicorn"),
     "export": (*_TRAINING, "ctranslate2"),
     "litert": (*_TRAINING, "litert_torch", "ai_edge_litert"),

@@ -61,11 +61,12 @@ def test_bad_files_are_refused_with_their_cause(cli, tmp_path):
     (tmp_path / "empty.pose").touch()
     np.save(tmp_path / "objects.npy", np.array([{}], object))
     np.save(tmp_path / "flat.npy", np.ones((5, 6)))
+    (tmp_path / "open.npy").write_bytes((tmp_path / "flat.npy").read_bytes().replace(b"}", b"("))
     write_video(tmp_path / "wide.mp4", [0], size=(4200, 16))
     with wave.open(str(tmp_path / "sound.wav"), "w") as sound:
         sound.setparams((1, 2, 8000, 0, "NONE", ""))
         sound.writeframes(bytes(1600))
-    causes = dict.fromkeys(["text.mp4", "list.mp4", "empty.pose", "objects.npy"], "damaged")
+    causes = dict.fromkeys(["text.mp4", "list.mp4", "empty.pose", "objects.npy", "open.npy"], "damaged")
     causes |= {"flat.npy": "shape", "wide.mp4": "limit of 4096", "sound.wav": "only audio", "absent.mp4": "no file"}
     for name, cause in causes.items():
         run = cli("pose", tmp_path / name, "-o", tmp_path / "out.pose")

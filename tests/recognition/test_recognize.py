@@ -30,6 +30,14 @@ def test_glosses_come_with_their_times(cli, recognizer, talk):
     assert middles == pytest.approx([2.32, 2.96, 3.6, 6.24, 6.88], abs=0.33)
 
 
+def test_a_stored_recogniser_recognises_as_it_did(stored, signing):
+    def answer(folder):
+        found = [ungloss.load_recognizer(folder).sentence(signing.signed(line)) for line in SENTENCES]
+        return [each.line for each in found], [each.confidence for each in found]
+
+    stored("pose", lambda folder: signing.train(folder, steps=200, temporal_width=16, cue_weight=0, dropout=0), answer)
+
+
 def test_place_size_rate_and_a_missing_hand_change_nothing(signing, recognizer):
     model, points = ungloss.load_recognizer(recognizer), signing.signed(SENTENCES[0])
     usual = model.sentence(points)

@@ -73,6 +73,20 @@ def test_computing_again_in_parts_gives_the_same_gradients():
     torch.testing.assert_close(*gradients, rtol=1e-3, atol=1e-3)
 
 
+def test_a_stored_network_scores_frames_as_it_did(stored, signing, tmp_path, monkeypatch):
+    def make(folder):
+        monkeypatch.setattr(video, "track", lambda pictures, _: ((each, np.ones((576, 4))) for each in pictures))
+        signing.write_video(tmp_path / "a.mp4", frames(24))
+        (tmp_path / "train.csv").write_text("media,gloss\na.mp4,A B\n")
+        signing.train(folder, tmp_path / "train.csv", {"preset": "stmc"}, **SMALL | {"backbone_width": 2})
+
+    def answer(folder):
+        model = ungloss.load_recognizer(folder)
+        return list(model.glosses), model.network(frames(8))[0].ravel().tolist()
+
+    stored("stmc", make, answer)
+
+
 def test_training_from_image_weights_extracts_each_videos_points_once(signing, tmp_path, monkeypatch):
     tracked = []
 

@@ -145,6 +145,12 @@ def test_a_fine_tuned_model_learns_credits_its_base_and_needs_nothing_else(toy, 
     assert ungloss.evaluate(again, toy.folder)["chrf"] > 70 and "built on origin" in (again / "README.md").read_text()
 
 
+def test_a_stored_fine_tuned_model_translates_as_it_did(stored, answers, toy, base):
+    stored(
+        "pretrained", lambda folder: tune(toy, base("t5"), folder, steps=300, learning_rate=0.01, dropout=0), answers
+    )
+
+
 def test_lora_changes_only_linear_layers_and_resumes(toy, base, few, tmp_path, monkeypatch):
     settings = {"lora_rank": 2, "steps": 6, "learning_rate": 0.01}
     unbroken = ModelFolder(tune(toy, base("t5"), tmp_path / "unbroken", few, **settings))

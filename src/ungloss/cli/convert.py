@@ -3,7 +3,6 @@
 import argparse
 
 from ungloss.cli.corpus_options import add_corpus_options, corpus_options
-from ungloss.corpus.convert import convert
 from ungloss.corpus.records import counted
 from ungloss.progress import note
 
@@ -15,5 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from ungloss.corpus.convert import convert
+
     rows = convert(args.corpus, args.output, **corpus_options(args))
     note(f"Wrote {counted(rows, 'row')} to {args.output}.")

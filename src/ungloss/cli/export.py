@@ -3,7 +3,6 @@ import json
 from dataclasses import asdict
 
 from ungloss.errors import UnglossError
-from ungloss.training.exporting.api import export
 from ungloss.training.exporting.formats import FORMATS
 
 
@@ -18,6 +17,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from ungloss.training.exporting.api import export
+
     if len(args.model) > 1:
         raise UnglossError("Export one model at a time. ONNX and LiteRT exports form an ensemble when -m is repeated.")
     result = export(args.model[0], args.output, to=args.to, precision=args.precision, overwrite=args.overwrite)

@@ -4,7 +4,6 @@ import argparse
 import shlex
 
 from ungloss.corpus.catalogue import CATALOGUE, HOST
-from ungloss.corpus.fetch import fetch
 from ungloss.progress import note
 
 
@@ -15,5 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from ungloss.corpus.fetch import fetch
+
     folder = fetch(args.name, args.output, mirror=args.mirror)
     note(f"Saved in {folder}. Next: ungloss check {shlex.quote(str(folder))}")

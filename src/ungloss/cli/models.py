@@ -3,8 +3,6 @@ import argparse
 import msgspec
 
 from ungloss.errors import UnglossError
-from ungloss.inference.loading import load, models
-from ungloss.inference.recognition import is_recognizer
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,6 +14,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from ungloss.inference.loading import load, models
+    from ungloss.inference.recognition import is_recognizer
+
     if args.glosses:
         if args.model is None:
             raise UnglossError("--glosses needs a model, as in: ungloss models dgs-weather --glosses")

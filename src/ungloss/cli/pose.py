@@ -5,7 +5,6 @@ import argparse
 import msgspec
 
 from ungloss.corpus.records import counted
-from ungloss.media.extraction import pose
 from ungloss.progress import note
 
 
@@ -17,6 +16,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from ungloss.media.extraction import pose
+
     result = pose(args.video, args.output, fps=args.fps)
     note(f"Wrote {counted(result.frames, 'frame')} to {args.output}, {result.frames_with_person:,} with a person.")
     if args.json:

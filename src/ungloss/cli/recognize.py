@@ -5,8 +5,6 @@ from pathlib import Path
 
 from ungloss.cli.corpus_options import add_corpus_options, corpus_options
 from ungloss.files import refuse_same_file
-from ungloss.inference.recognition.files import recognize_files
-from ungloss.inference.recognition.loading import load_recognizer
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,6 +21,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from ungloss.inference.recognition.files import recognize_files
+    from ungloss.inference.recognition.loading import load_recognizer
+
     model = load_recognizer(args.model, args.threads, beam=args.beam, lm_weight=args.lm_weight)
     for file in Path(args.model).iterdir() if args.output else ():
         refuse_same_file(file, args.output)

@@ -1,9 +1,6 @@
 import argparse
 import json
 
-from ungloss.training.sweep import list_cells, sweep
-from ungloss.training.sweep_results import markdown
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("spec", metavar="SWEEP.toml", help="the corpus, settings, grid, variants and seeds")
@@ -16,6 +13,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from ungloss.training.sweep import list_cells, sweep
+    from ungloss.training.sweep_results import markdown
+
     if args.list:
         cells = list_cells(args.spec, args.output, corpus=args.corpus)
         lines = [f"{cell['index']}\t{cell['status']}\t{cell['label']}" for cell in cells]

@@ -4,7 +4,6 @@ import os
 import shlex
 
 from ungloss.cli.corpus_options import add_corpus_options, corpus_options
-from ungloss.training.api import train
 from ungloss.training.settings import parse_assignments, preset_names
 
 
@@ -30,6 +29,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from ungloss.training.api import train
+
     result = train(
         args.corpus,
         args.output,

@@ -4,9 +4,6 @@ from pathlib import Path
 from ungloss.cli.corpus_options import add_corpus_options, corpus_options
 from ungloss.errors import UnglossError
 from ungloss.files import refuse_same_file
-from ungloss.inference.documents import translate_file
-from ungloss.inference.loading import load, model_path
-from ungloss.inference.translator import check_counts
 from ungloss.progress import note
 
 
@@ -37,6 +34,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from ungloss.inference.documents import translate_file
+    from ungloss.inference.loading import load, model_path
+    from ungloss.inference.translator import check_counts
+
     if args.glosses and args.input:
         raise UnglossError("Give glosses on the command line or a file with -i, but not both.")
     check_counts(n_best=args.n_best, batch_size=args.batch_size)

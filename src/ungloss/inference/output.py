@@ -6,7 +6,7 @@ import sys
 import msgspec
 
 from ungloss.inference.translator import Translation, Translator
-from ungloss.progress import note
+from ungloss.progress import is_collecting, note
 
 LOW_CONFIDENCE = 0.35
 LOW_CONFIDENCE_MARK = "[?]"
@@ -34,7 +34,7 @@ class Caveats:
 
     def __init__(self, model: Translator) -> None:
         self._model = model
-        self._every_line = sys.stdout.isatty()  # There, a person reads each answer as it comes.
+        self._every_line = sys.stdout.isatty() and not is_collecting()  # There, a person reads each answer as it comes.
         self._unknown = self._doubtful = 0
 
     def add(self, place: str, translation: Translation) -> None:

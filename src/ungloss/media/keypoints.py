@@ -5,6 +5,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -81,7 +82,7 @@ def map_npy(path: Path) -> NDArray[Any]:
     """It never unpickles, and reads only what is looked at."""
     try:
         array: NDArray[Any] = np.lib.format.open_memmap(path, mode="r")  # type: ignore[no-untyped-call]
-    except (ValueError, EOFError, OverflowError) as error:
+    except (ValueError, EOFError, OverflowError, SyntaxError, TokenError) as error:  # Its header is Python.
         raise UnglossError(
             f"{path} is damaged, or is not a NumPy array of numbers ({error}). Save it again."
         ) from error

@@ -85,7 +85,7 @@ class Pretrained(Network):
         table = nn.Embedding.from_pretrained(model.get_input_embeddings().weight.detach()[rows], freeze=False)
         self.source_embedding = self.target_embedding = table
         untied = nn.Parameter(model.get_output_embeddings().weight.detach()[rows[:target_size]])
-        self.output = Output(table.weight if settings.tie_output else untied, target_size)  # type: ignore[arg-type]
+        self.output = Output(table.weight if settings.tie_output else untied, target_size)
         if hasattr(model, "final_logits_bias"):
             self.output.bias.data = model.final_logits_bias[0, rows[:target_size]]
         for stack in (self.encoder, self.decoder):
@@ -96,7 +96,7 @@ class Pretrained(Network):
             elif isinstance(part, NewGELUActivation):  # The same function, in one pass.
                 self.set_submodule(name, nn.GELU("tanh"))
             elif isinstance(getattr(part, "dropout", None), float) and not hasattr(part, "is_causal"):
-                part.dropout = chosen(settings.dropout)  # type: ignore[assignment]
+                part.dropout = chosen(settings.dropout)
 
     @classmethod
     def blank(cls, settings: NetworkSettings, base: Base, source_size: int, target_size: int) -> "Pretrained":
@@ -104,7 +104,8 @@ class Pretrained(Network):
         # Positions count on from the padding token's number in some families, so a small number must stay.
         padding = base.config["pad_token_id"] if base.config["pad_token_id"] < len(SPECIALS) else 0
         small = dict.fromkeys({"vocab_size", "decoder_vocab_size"} & base.config.keys(), len(SPECIALS))
-        config = AutoConfig.for_model(**base.config | small | {"pad_token_id": padding})
+        values: dict[str, Any] = base.config | small | {"pad_token_id": padding}
+        config = AutoConfig.for_model(**values)
         model = AutoModelForSeq2SeqLM.from_config(config, attn_implementation=ATTENTION, dtype=torch.float32)  # type: ignore[no-untyped-call]
         return cls(settings, base, model, [0] * source_size, target_size)
 

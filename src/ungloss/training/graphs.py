@@ -11,20 +11,22 @@ from ungloss.nn.network import Network, Tensors
 from ungloss.text.tokenizer import BOS, EOS
 
 
-class _Encoder(nn.Module):
+class _Part(nn.Module):
     def __init__(self, network: Network) -> None:
         super().__init__()
         self.network = network
 
+
+class _Encoder(_Part):
     def forward(self, source: Tensor) -> Tensors:
         memory, cache = self.network.encode(source)
         return [part.clone() for part in memory + cache]
 
 
-class _Step(_Encoder):
+class _Step(_Part):
     def forward(
         self, tokens: Tensor, position: Tensor, seated: Tensor, seats: Tensor, memory: Tensors, cache: Tensors
-    ) -> Tensors:  # type: ignore[override]
+    ) -> Tensors:
         scores, attention, cache = self.network.decode(tokens, position, memory, cache, Seating(seated, seats))
         return [scores.log_softmax(1), attention, *cache]
 
@@ -39,16 +41,16 @@ def export_graphs(network: Network) -> tuple[bytes, bytes]:
     }
     results = ["scores", "attention", *(f"next_cache{n}" for n in range(len(cache)))]
     free_axes = {name: list(range(part.dim())) for name, part in state.items()}
-    encoder = _trace(_Encoder(network), (source,), ["source"], list(state), {"source": [0, 1], **free_axes})
+    encoder = trace(_Encoder(network), (source,), ["source"], list(state), {"source": [0, 1], **free_axes})
     next_axes = {f"next_{name}": axes for name, axes in free_axes.items() if name.startswith("cache")}
     step_axes = {name: [0] for name in ("tokens", "seated", "seats", "scores")} | free_axes | next_axes
     example = tokens, position, torch.arange(3).repeat_interleave(2), torch.arange(3) * 2, memory, cache
     inputs = ["tokens", "position", "seated", "seats", *state]
-    step = _trace(_Step(network), example, inputs, results, step_axes | {"attention": [0, 1, 2, 3]})
+    step = trace(_Step(network), example, inputs, results, step_axes | {"attention": [0, 1, 2, 3]})
     return encoder, step
 
 
-def _trace(
+def trace(
     module: nn.Module, example: tuple[object, ...], inputs: list[str], outputs: list[str], axes: dict[str, list[int]]
 ) -> bytes:
     graph = io.BytesIO()

@@ -1,5 +1,6 @@
 """Opening a Hugging Face model by its name or folder, with a plain message for each way in which that fails."""
 
+import logging
 import os
 import pickle
 from collections.abc import Iterator
@@ -26,7 +27,7 @@ _CHOICE = f"Choose a model of one of these families: {', '.join(_FAMILIES.values
 def _opening(name: str, part: str) -> Iterator[None]:
     os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")  # Or old weights start a job on the hub.
     verbosity = transformers.logging.get_verbosity()
-    transformers.logging.set_verbosity_error()  # Its warnings are meant for a model's makers.
+    transformers.logging.set_verbosity(logging.ERROR)  # Its warnings are meant for a model's makers.
     try:
         yield
     except UnglossError:

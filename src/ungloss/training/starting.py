@@ -87,8 +87,8 @@ def _carry_over(earlier: ModelFolder, member: Member, network: Network, vocabula
     for weight, old_weight in zip(network.parameters(), old.parameters(), strict=True):
         if weight not in tables:
             weight.copy_(old_weight)
-    for weight, (old_weight, old_pieces, pieces) in tables.items():
+    for table, (old_table, old_pieces, pieces) in tables.items():
         places = {piece: place for place, piece in enumerate(old_pieces)}
         known = [place for place, piece in enumerate(pieces) if piece in places]
-        weight.copy_(old_weight.mean(0) + torch.randn_like(weight) * old_weight.std() / 2)
-        weight[known] = old_weight[[places[pieces[place]] for place in known]]
+        table.copy_(old_table.mean(0) + torch.randn_like(table) * old_table.std() / 2)
+        table[known] = old_table[[places[pieces[place]] for place in known]]

@@ -11,7 +11,7 @@ from ungloss.inference.recognition.inputs import Frames
 from ungloss.inference.recognition.loading import in_parts
 from ungloss.nn.recognition.network import RecognitionNetwork
 from ungloss.nn.recognition.points import PointModule
-from ungloss.training.graphs import _trace
+from ungloss.training.graphs import trace
 
 
 class _Front(nn.Module):
@@ -50,6 +50,6 @@ def export_graphs(network: RecognitionNetwork, settings: RecognizerSettings) -> 
         frames = torch.zeros(2, settings.image_size, settings.image_size, 3, dtype=torch.uint8)
     features = torch.zeros(3 * network.stride, sum(network.front.cue_widths))
     return (
-        _trace(_Front(network), (frames,), ["frames"], ["features"], {"frames": [0], "features": [0]}),
-        _trace(_Sequence(network), (features,), ["features"], ["scores"], {"features": [0], "scores": [1]}),
+        trace(_Front(network), (frames,), ["frames"], ["features"], {"frames": [0], "features": [0]}),
+        trace(_Sequence(network), (features,), ["features"], ["scores"], {"features": [0], "scores": [1]}),
     )
