@@ -4,6 +4,8 @@ import pytest
 
 import ungloss
 from ungloss.inference.folder import ModelFolder
+from ungloss.text.cleanup import Cleanup
+from ungloss.text.growing import joined_cleanup
 
 NEW = [
     (f"{day.upper()} {name.upper()} SLEEP", f"On {day} the {name} will sleep .")
@@ -50,3 +52,10 @@ def test_a_bundled_model_is_dequantised_and_passes_its_terms_on(tmp_path):
 def test_another_shape_is_refused(toy, toy_model, tmp_path):
     with pytest.raises(ungloss.UnglossError, match=r"network\.width = 32, which cannot change"):
         toy.train(tmp_path / "model", width=16, options={"init_from": toy_model})
+    with pytest.raises(ungloss.UnglossError, match="no reverse network"):
+        toy.train(tmp_path / "model", options={"init_from": toy_model, "preset": "best"})
+
+
+def test_one_corpus_s_clean_up_spares_the_other_s_words():
+    cleanup = joined_cleanup(ungloss.load("dgs-weather").tokenizer, Cleanup(suffixes=("gen",)), ["TRAUM NORDRAUM"])
+    assert cleanup.line("TRAUM NORDRAUM REGEN") == "traum nord regen"

@@ -164,6 +164,8 @@ def test_lora_changes_only_linear_layers_and_resumes(toy, base, few, tmp_path, m
     with pytest.raises(SystemExit):
         tune(toy, base("t5"), tmp_path / "broken", few, **settings)
     monkeypatch.undo()
+    with pytest.raises(ungloss.UnglossError, match="not the one that this run began with"):
+        ungloss.train(few, tmp_path / "broken", resume=True, init_from=base("mt5"))
     resumed = ungloss.train(few, tmp_path / "broken", resume=True).folder
     assert ModelFolder(resumed).manifest.checksums == unbroken.manifest.checksums
 
@@ -176,12 +178,17 @@ def test_a_language_code_is_chosen_or_checked(toy, base, few, tmp_path, capsys):
 
 
 def test_a_few_missing_letters_get_tokens_and_a_missing_script_is_refused(toy, base, few, tmp_path):
-    few.write_text(few.read_text() + "CAT SING\tthe cat will siñg\n" * 3)
+    few.write_text(few.read_text() + "CAT SING\tthe cat will siñg\n" * 3 + "¬CAT\tthe cat\n~CAT\tthe cat\n" * 3)
     tokenizer = ungloss.load(tune(toy, base("t5"), tmp_path / "model", few)).tokenizer
     assert tokenizer.decode(tokenizer.encode_text("the cat will siñg")[:-1]) == "the cat will siñg"
+    assert tokenizer.encode_glosses("¬CAT").ids != tokenizer.encode_glosses("~CAT").ids
     few.write_text("gloss\ttext\nCAT\t고양이 cat\n", encoding="utf-8")
     with pytest.raises(ungloss.UnglossError, match="would lose 50% of the text"):
         tune(toy, base("t5"), tmp_path / "other", few)
+    with pytest.raises(ungloss.UnglossError, match="would lose 50% of the text"):
+        tune(toy, tmp_path / "model", tmp_path / "other", few)
+    with pytest.raises(ungloss.UnglossError, match=r"its own network\.width"):
+        tune(toy, base("t5"), tmp_path / "other", few, width=128)
     assert not list(tmp_path.glob("other*"))
 
 
@@ -190,6 +197,7 @@ def test_a_few_missing_letters_get_tokens_and_a_missing_script_is_refused(toy, b
     [
         ({"model_type": "gpt2"}, "no encoder-decoder"),
         ({"model_type": "own", "auto_map": {"AutoConfig": "own.Config"}}, "remote code"),
+        ({"model_type": "t5"}, "no tokeniser files"),
         (None, "is not a model"),
     ],
 )

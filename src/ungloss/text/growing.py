@@ -12,10 +12,23 @@ from ungloss.text.cleanup import Cleanup, fold
 from ungloss.text.tokenizer import SPECIALS, SUBWORDS, Tokenizer, open_tokenizer
 
 
-def joined_cleanup(old: Cleanup, new: Cleanup) -> Cleanup:
+def joined_cleanup(earlier: Tokenizer, new: Cleanup, glosses: Sequence[str]) -> Cleanup:
+    """Both sets of rules, but none of them may spoil a gloss that the other corpus has as a word of its own."""
+    old = earlier.cleanup
     lists = ("markers", "prefixes", "suffixes", "kept")
     joined = {name: tuple(sorted({*getattr(old, name), *getattr(new, name)})) for name in lists}
-    return replace(old, **joined, merge_repeats=old.merge_repeats or new.merge_repeats)
+    both = replace(old, **joined, merge_repeats=old.merge_repeats or new.merge_repeats)
+    own = {gloss for line in glosses for gloss in new.line(line).split()}
+    unmarked = Cleanup((), tuple(filter(str.isalpha, old.prefixes)), tuple(filter(str.isalpha, old.suffixes)))
+    # The RAUM that ends a gloss of one corpus may be a part of the other's TRAUM.
+    words = {
+        gloss
+        for gloss in own
+        if (stem := unmarked.gloss(gloss)) != gloss and (len(stem) < 2 or both.gloss(gloss) not in earlier.known)
+    }
+    words |= {gloss for gloss in earlier.known if both.gloss(gloss) != gloss}
+    markers = tuple(marker for marker in both.markers if marker not in earlier.known)
+    return replace(both, markers=markers, kept=tuple(sorted({*both.kept, *words})))
 
 
 def grow_tokenizer(

@@ -4,7 +4,7 @@ import copy
 import re
 import string
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,8 @@ from ungloss.training import hub
 from ungloss.training.settings import Flat
 
 _LANGUAGE_CODE = re.compile(r"[a-z]{2}_[A-Z]{2}|[a-z]{3}_[A-Z][a-z]{3}|__[a-z]{2,3}__|>>\w+<<")
+_SENTINEL = re.compile(r"▁?<extra_id_\d+>")  # From pretraining. In mT5 they are ordinary pieces.
+_FEW_NEW = 20  # Characters that only glosses have. For so few, it is enough that their rows differ.
 _MOST_LOST = 0.05  # Of the text's characters. Fewer get new tokens, which training can still learn.
 _FEW_UNSEEN = 0.005  # The share of tokens seen once, which is also the chance that a next one is new.
 _FULLY_TRAINED = 100e6  # Parameters outside the embeddings. A larger model gets adapters.
@@ -38,7 +40,7 @@ def borrow(
     files, splitters = _splitter_files(name, theirs)
     numbers = _numbers(theirs, config)
     of_text = open_splitters(files, splitters)[1]
-    _check_script(name, of_text, numbers, texts)
+    check_script(name, of_text, numbers, texts)
     model = hub.open_model(name)
     base = Base(
         name=Path(name).resolve().name if Path(name).exists() else name,
@@ -56,7 +58,9 @@ def borrow(
         remedy = f"Choose one of: {', '.join(codes)}." if codes else "It has none, so leave text.language out."
         raise UnglossError(f"{name} has no language code {language}. {remedy}")
     if codes and not language:
-        language = _likeliest_language(model, theirs, base, codes, texts)
+        split = map(of_text.split, texts[:: len(texts) // 3 + 1])
+        samples = [[numbers[piece] for piece in pieces[:16] if piece in numbers] for pieces in split]
+        language = _likeliest_language(model, theirs, base, codes, samples)
         note(f"The text looks most like {name}'s language {language}. If it is not, set text.language.")
     base = _framed(base, theirs, language)
 
@@ -64,7 +68,7 @@ def borrow(
     splitter = BorrowedTokenizer(cleanup, bare, files)
     written = Counter(piece for text in texts for piece in splitter.text_pieces(text))
     signed = Counter(piece for line, _ in pairs for piece in splitter.gloss_pieces(cleanup.line(line).split()))
-    plain = numbers.keys() - {*theirs.all_special_tokens, *codes, *SPECIALS}
+    plain = numbers.keys() - {*theirs.all_special_tokens, *codes, *SPECIALS, *filter(_SENTINEL.fullmatch, numbers)}
     in_script = _in_script(plain, of_text, {*"".join(texts), *"".join(glosses)})
     target = {
         *written,
@@ -73,14 +77,14 @@ def borrow(
     }
     if sum(count == 1 for count in written.values()) > _FEW_UNSEEN * written.total():
         target |= in_script  # The corpus is too small to show which words its language needs.
-    rest = {*in_script, *signed.keys() & plain, *base.opening, *base.closing} - target
+    rest = {*in_script, *signed, *base.opening, *base.closing} - target
     pieces = (*SPECIALS, *sorted(target))
     vocabulary = Vocabulary((*pieces, *sorted(rest)), pieces, glosses, settings.text.lowercase, base)
     return BorrowedTokenizer(cleanup, vocabulary, files), values | {"text.language": language}
 
 
 def borrowed_network(settings: NetworkSettings, vocabulary: Vocabulary, size: int) -> tuple[Pretrained, bool]:
-    """The network that writes the first `size` tokens, and whether some of them are new to it."""
+    """The network that writes the first `size` tokens, and whether its tables have to learn new ones."""
     theirs, model, base = hub.open_tokenizer(settings.init_from), hub.open_model(settings.init_from), vocabulary.base
     numbers = _numbers(theirs, model.config)
     pieces = vocabulary.source[len(SPECIALS) :]
@@ -88,7 +92,11 @@ def borrowed_network(settings: NetworkSettings, vocabulary: Vocabulary, size: in
     # A new letter starts as the same letter without its accent.
     rows = [numbers.get(piece, numbers.get(without_accents(piece), unknown)) for piece in pieces]
     rows = [*_special_rows(theirs, model.config, chosen(base)), *rows]
-    return Pretrained(settings, chosen(base), model, rows, size), not numbers.keys() >= set(pieces)
+    network = Pretrained(settings, chosen(base), model, rows, size)
+    new = [place for place, piece in enumerate(pieces, len(SPECIALS)) if piece not in numbers]
+    table = network.source_embedding.weight.data
+    table[new] += torch.randn(len(new), network.width) * table[: len(SPECIALS)].std() / 2
+    return network, len(new) > _FEW_NEW or any(place < len(vocabulary.target) for place in new)
 
 
 def _numbers(theirs: Any, config: Any) -> dict[str, int]:
@@ -110,9 +118,9 @@ def _splitter_files(name: str, theirs: Any) -> tuple[dict[str, bytes], tuple[str
     raise UnglossError(f"{name} has neither a tokenizer.json nor a SentencePiece model. Choose another model.")
 
 
-def _check_script(name: str, splitter: Splitter, numbers: dict[str, int], texts: Sequence[str]) -> None:
+def check_script(name: str, splitter: Splitter, known: Container[str], texts: Sequence[str]) -> None:
     sample = texts[:: len(texts) // 5000 + 1]
-    lost = Counter(piece for text in sample for piece in splitter.split(text) if piece not in numbers)
+    lost = Counter(piece for text in sample for piece in splitter.split(text) if piece not in known)
     share = sum(len(piece) * count for piece, count in lost.items()) / sum(
         len(text.replace(" ", "")) for text in sample
     )
@@ -158,13 +166,10 @@ def _framed(base: Base, theirs: Any, language: str) -> Base:
 
 
 @torch.inference_mode()
-def _likeliest_language(model: Any, theirs: Any, base: Base, codes: Sequence[str], texts: Sequence[str]) -> str:
+def _likeliest_language(model: Any, theirs: Any, base: Base, codes: Sequence[str], samples: list[list[int]]) -> str:
     """The code with which the model finds it easiest to write a few of the corpus's sentences, given the same ones."""
     plain = copy.copy(model).eval()
     plain.set_attn_implementation("eager")
-    samples = [
-        theirs(text_target=text, add_special_tokens=False).input_ids[:16] for text in texts[:: len(texts) // 3 + 1]
-    ]
     end, number = [model.config.eos_token_id], theirs.convert_tokens_to_ids
 
     def loss(code: str) -> float:

@@ -36,7 +36,7 @@ def _opening(name: str, part: str) -> Iterator[None]:
         raise UnglossError(
             f"The weights of {name} hold more than weights, and loading them could run code. Choose another model."
         ) from error
-    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
+    except (OSError, ValueError, TypeError, RuntimeError, SafetensorError) as error:
         cause = str(error).strip().partition("\n")[0].rstrip(".")
         raise UnglossError(f"Cannot open the {part} of {name}: {cause}. Check the model, or choose another.") from error
     finally:
@@ -79,6 +79,11 @@ def open_config(name: str) -> Any:
 
 
 def open_tokenizer(name: str) -> Any:
+    files = [
+        file for pattern in ("tokenizer.json", "*.model", "*.spm", "vocab.json") for file in Path(name).glob(pattern)
+    ]
+    if Path(name).is_dir() and not files:  # The library would make up an empty one.
+        raise UnglossError(f"{name} has no tokeniser files. Copy them there from the model that it was trained from.")
     with _opening(name, "tokeniser"):
         return transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
 

@@ -51,7 +51,11 @@ class Learner(Generic[Net]):
         self.device = torch.device(chosen(self.settings.device))
         self.network = network.to(self.device).train()
         frozen = {id(weight): weight for weight in network.parameters() if not weight.requires_grad}
-        self.average = copy.deepcopy(self.network, frozen).eval()  # What never changes is held once.
+        self.average = copy.deepcopy(self.network, dict(frozen)).eval()  # What never changes is held once.
+        self._frozen = [
+            sum(weight.numel() for weight in frozen.values()),
+            sum(float(weight.abs().sum()) for weight in frozen.values()),
+        ]
         self.optimisers = build_optimisers(self.network, self.settings)
         self.scaler = torch.amp.GradScaler(self.device.type, enabled=self.settings.precision == "float16")
         self.position = Position()
@@ -137,9 +141,13 @@ class Learner(Generic[Net]):
         for number, optimiser in enumerate(self.optimisers):
             for place, moments in optimiser.state_dict()["state"].items():
                 tensors |= {f"optimiser.{number}.{place}.{name}": moment for name, moment in moments.items()}
-        return tensors, {"position": msgspec.to_builtins(self.position), "scaler": self.scaler.state_dict()}
+        position = msgspec.to_builtins(self.position)
+        return tensors, {"position": position, "scaler": self.scaler.state_dict(), "frozen": self._frozen}
 
     def restore(self, tensors: dict[str, Tensor], values: dict[str, Any]) -> None:
+        # Frozen weights are not stored, but come from the base again. Their count and size tell whether it is the same.
+        if not all(math.isclose(*pair, rel_tol=1e-5) for pair in zip(values["frozen"], self._frozen, strict=True)):
+            raise UnglossError("The model of --init-from is not the one that this run began with. Give that one.")
         set_weights(self.network, tensors, "network.")
         set_weights(self.average, tensors, "average.")
         for number, optimiser in enumerate(self.optimisers):

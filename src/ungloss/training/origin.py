@@ -19,6 +19,19 @@ _FINE_TUNING = {
     "search.replace_unknown": False,
 }
 _FREE = {"network.init_from", "network.dropout", "network.lora_rank", "network.initialisation"}
+_FIXED_BY_A_BASE = {f"text.{name}" for name in ("units", "vocabulary_size", "min_count")} | {
+    f"network.{name}"
+    for name in (
+        "width",
+        "feed_forward",
+        "heads",
+        "encoder_layers",
+        "decoder_layers",
+        "shared_keys",
+        "norm",
+        "tie_output",
+    )
+}
 _NOT_INHERITED = {"network.init_from", "network.source_vectors", "network.target_vectors"}
 
 
@@ -42,9 +55,12 @@ def inherited_values(requested: Flat) -> Flat:
         stored = flat_settings(earlier.manifest.settings)
         sections = ("text.", "network.", "ensemble.", "search.beam")
         inherited = {key: stored[key] for key in stored.keys() - _NOT_INHERITED if key.startswith(sections)}
+        if requested.get("ensemble.reverse_members") and not stored["ensemble.reverse_members"]:
+            raise UnglossError(f"{name} has no reverse network to start from. Set ensemble.reverse_members=0.")
+    elif fixed := sorted(_FIXED_BY_A_BASE & requested.keys()):
+        raise UnglossError(f"A pretrained model has its own {fixed[0]}. Leave that setting out.")
     if inherited.get("network.architecture", "pretrained") == "pretrained":
-        if earlier or not Path(name).is_file():
-            _require_pretrained(name, is_ours=earlier is not None)
+        _require_pretrained(name, is_ours=earlier is not None)
         inherited = _FINE_TUNING | inherited
     for key in inherited.keys() & requested.keys() - _FREE:
         if key.startswith(("text.", "network.")) and requested[key] != inherited[key] and key != "text.remove_prefixes":

@@ -94,7 +94,8 @@ def _size_fine_tuning(settings: Settings, base: Base, pairs: Sequence[Pair], tok
 
 
 def _with_steps(settings: Settings, pairs: Sequence[Pair], usual_epochs: float, fewest: int) -> Settings:
-    training, taught = settings.training, settings.augmentation.teacher_share if settings.augmentation.teacher else 0
+    training, augmentation = settings.training, settings.augmentation
+    taught = augmentation.teacher_share if augmentation.teacher or settings.network.init_from else 0
     per_epoch = sum(1 for _ in group(pairs, chosen(training.batch_tokens))) / training.accumulation * (1 + taught)
     steps = training.epochs * per_epoch if training.epochs else max(usual_epochs * per_epoch, fewest)
     return _fill(settings, {"training.steps": math.ceil(steps)})

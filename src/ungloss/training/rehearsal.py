@@ -1,12 +1,13 @@
 """Pairs that keep a model from forgetting. Its old corpus is not at hand, so it translates lines like those it knew."""
 
 import random
+from collections.abc import Sequence
 from itertools import accumulate
 
 from ungloss.inference.loading import load
 from ungloss.inference.translator import Translator
 from ungloss.progress import note
-from ungloss.text.tokenizer import UNK
+from ungloss.text.tokenizer import UNK, Tokenizer
 from ungloss.training.batches import Pair, encode_pairs
 from ungloss.training.job import Job
 
@@ -18,13 +19,14 @@ _LONGEST_HALF = 8
 _STOP_SHARE = 0.2
 
 
+def needs_rehearsal(earlier: Tokenizer, lines: Sequence[str]) -> bool:
+    present = {gloss for line in lines for gloss in earlier.cleanup.line(line).split()}
+    return len(present & earlier.known.keys()) < _MOSTLY_COVERED * len(earlier.known)
+
+
 def rehearsed_pairs(job: Job) -> list[Pair]:
     model = load(job.settings.network.init_from, threads=job.settings.training.threads)
-    old = list(model.tokenizer.known)
-    present = {gloss for line, _ in job.texts for gloss in line.split()}
-    if len(present.intersection(old)) >= _MOSTLY_COVERED * len(old):
-        return []
-    count = min(_LINES_FOR_EACH_GLOSS * len(old), _MOST_LINES, job.settings.augmentation.teacher_sentences)
+    count = min(_LINES_FOR_EACH_GLOSS * len(model.glosses), _MOST_LINES, job.settings.augmentation.teacher_sentences)
     lines = _familiar_lines(model, count)
     texts = [translation.text for translation in model.translate(lines)]
     pairs = [

@@ -11,6 +11,7 @@ from ungloss.corpus.records import SMALL_CORPUS, Corpus, counted
 from ungloss.errors import UnglossError
 from ungloss.inference.folder import Credit, ModelFolder, checksum
 from ungloss.progress import note
+from ungloss.text.borrowed import open_splitters
 from ungloss.text.building import build_cleanup, build_tokenizer, known_glosses
 from ungloss.text.growing import grow_tokenizer, joined_cleanup
 from ungloss.training import team
@@ -24,7 +25,7 @@ from ungloss.training.job import Job, augmented, usable_count
 from ungloss.training.member import MemberCourse, new_learner
 from ungloss.training.origin import earlier_model
 from ungloss.training.recipe import size_training, size_vocabulary
-from ungloss.training.rehearsal import rehearsed_pairs
+from ungloss.training.rehearsal import needs_rehearsal, rehearsed_pairs
 from ungloss.training.settings import with_values
 from ungloss.training.starting import finished_network
 from ungloss.training.tuning import MIN_DEV
@@ -32,6 +33,7 @@ from ungloss.training.workspace import Legacy, Workspace
 from ungloss.training.workspace import Plan as Plan
 
 _DEV_PASS_IN_TOKENS = 1.5  # Translating a dev token takes about as long as training on this many.
+_LARGE_EXPORT_IN_TOKENS = 15_000  # The same for exporting a pretrained network in two precisions.
 
 
 def corpus_checksum(corpus: Corpus) -> str:
@@ -47,8 +49,13 @@ def plan_run(corpus: Corpus, settings: Settings, read_options: dict[str, Any], d
     glosses, sentences = zip(*texts, strict=True)
     legacy = None
     if earlier := earlier_model(settings.network.init_from):
-        cleanup, legacy = joined_cleanup(earlier.manifest.cleanup, cleanup), _legacy(earlier)
-        tokenizer = grow_tokenizer(earlier.tokenizer(), glosses, sentences, cleanup, settings.text)
+        old = earlier.tokenizer()
+        if base := old.vocabulary.base:
+            from ungloss.training.borrowing import check_script
+
+            check_script(base.name, open_splitters(old.files, base.splitters)[1], {*old.vocabulary.source}, sentences)
+        cleanup, legacy = joined_cleanup(old, cleanup, glosses), _legacy(earlier)
+        tokenizer = grow_tokenizer(old, glosses, sentences, cleanup, settings.text)
     elif settings.network.init_from:
         from ungloss.training.borrowing import borrow  # It needs the pretrained extra.
 
@@ -61,6 +68,10 @@ def plan_run(corpus: Corpus, settings: Settings, read_options: dict[str, Any], d
                 f"{counted(len(corpus.train), 'pair')} cannot teach a written language. A pretrained model usually "
                 "does far better: try --init-from google/flan-t5-small for English, or google/mt5-small."
             )
+    if settings.network.init_from and not (
+        settings.augmentation.teacher or (earlier and needs_rehearsal(old, glosses))
+    ):
+        settings = with_values(settings, {"augmentation.teacher_share": 0.0})
     pairs = encode_pairs(tokenizer, texts)
     if not pairs:
         raise UnglossError("No training pair is usable: each is too long, or has no gloss. Put one sentence on a line.")
@@ -95,6 +106,7 @@ def _legacy(earlier: ModelFolder) -> Legacy:
 def _shortened(job: Job, deadline: float) -> Plan:
     dev_tokens = len(job.dev_sample(1000)) * sum(len(pair.target) for pair in job.pairs) / len(job.pairs)
     other_tokens = (VALIDATIONS + 2) * dev_tokens * _DEV_PASS_IN_TOKENS
+    other_tokens += _LARGE_EXPORT_IN_TOKENS if job.plan.vocabulary.base else 0
     with training_mode(job.settings.training):
         steps = steps_within(new_learner(job, job.members[0]), deadline, other_tokens, len(job.members))
     return msgspec.structs.replace(job.plan, settings=with_values(job.settings, {"training.steps": steps}))

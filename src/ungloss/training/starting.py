@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from ungloss.errors import UnglossError
 from ungloss.inference.folder import Member, ModelFolder
 from ungloss.nn.building import build_network
 from ungloss.nn.network import Network
@@ -53,7 +52,8 @@ def _pretrained(job: Job, member: Member) -> Network:
     if earlier := earlier_model(settings.init_from):
         network = build_network(settings, job.tokenizer, reverse)
         _carry_over(earlier, member, network, vocabulary)
-        has_new_tokens = len(vocabulary.source) > len(earlier.tokenizer().vocabulary.source)
+        before = earlier.tokenizer().vocabulary
+        has_new_tokens = (vocabulary.source, vocabulary.target) != (before.source, before.target)
     else:
         size = len(vocabulary.source if reverse else vocabulary.target)
         network, has_new_tokens = borrowed_network(settings, vocabulary, size)
@@ -69,8 +69,6 @@ def _pretrained(job: Job, member: Member) -> Network:
 def _carry_over(earlier: ModelFolder, member: Member, network: Network, vocabulary: Vocabulary) -> None:
     """Give the network the earlier one's weights, and each known token its own rows of them."""
     kin = [other for other in earlier.manifest.members if other.direction == member.direction]
-    if not kin:
-        raise UnglossError(f"{earlier.path} has no reverse network to start from. Set ensemble.reverse_members=0.")
     old = stored_network(earlier, member if member in kin else kin[0])
     sides = [(each.source, each.target) for each in (earlier.tokenizer().vocabulary, vocabulary)]
     (old_source, old_target), (source, target) = (
