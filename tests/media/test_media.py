@@ -1,6 +1,7 @@
 import json
 import wave
 from fractions import Fraction
+from itertools import groupby
 
 import av
 import numpy as np
@@ -38,6 +39,15 @@ def test_a_variable_rate_becomes_a_steady_one(tmp_path):
     video = open_media(write_video(tmp_path / "a.mp4", [0, 20, 40, 100, 380, 400, 500]), 25)
     assert numbers(video.frames(10)) == [0, 3, 3, 4, 5, 6]
     assert numbers(video.frames(10, Span(0.3, 0.5))) == [4, 5]
+
+
+def test_time_carries_on_where_timestamps_restart(tmp_path):
+    clips = [write_video(tmp_path / f"{count}.ts", range(0, 200 * count, 200)) for count in (6, 11)]
+    (tmp_path / "joined.ts").write_bytes(b"".join(clip.read_bytes() for clip in clips))
+    video = open_media(tmp_path / "joined.ts", 25)
+    assert [number for number, _ in groupby(numbers(video.frames(50)))] == [*range(6), *range(11)]
+    assert numbers(video.frames(5, Span(0.4, 0.8))) == [2, 3]
+    assert numbers(video.frames(5, Span(1.6, 2))) == numbers(video.frames(5))[8:10]
 
 
 @pytest.mark.parametrize(("rotation", "corner"), [(90, (-2, 2)), (-90, (2, -2)), (180, (-2, -2))])

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -9,7 +10,9 @@ import pytest
 import ungloss
 from ungloss.analysis.recognition import error_rates
 from ungloss.corpus.elan.document import read_document
+from ungloss.inference.recognition.recognizer import Recognizer
 from ungloss.inference.recognition.subtitles import format_subtitles
+from ungloss.server.catalogue import open_models, open_recognizer
 from ungloss.training.recognition.exporting import export_recognizer
 
 SENTENCES = ["MORGEN NORD REGEN", "SONNE MORGEN"]
@@ -83,6 +86,85 @@ def test_no_signing_gives_no_subtitle(cli, signing, recognizer, tmp_path, factor
     media = signing.write_pose(tmp_path / "quiet.pose", signing.still(200) * factor + jitter)
     run = cli("translate", "-m", "dgs-weather", "--recognizer", recognizer, "-i", media, "-o", tmp_path / "a.srt")
     assert run.code == 0 and said in run.err and (tmp_path / "a.srt").read_text() == ""
+
+
+@pytest.mark.parametrize(("found", "marks"), [([(), (1,)], [True, False]), ([(1,), ()], [False, True]), ([(), ()], [])])
+def test_signing_that_is_not_recognised_is_told(cli, recognizer, talk, monkeypatch, found, marks):
+    answers = iter(found)
+    monkeypatch.setattr(Recognizer, "search", lambda *_: next(answers))
+    run = cli("translate", "-m", "dgs-weather", "--recognizer", recognizer, "-i", talk)
+    assert [line == "[?]" for line in run.out.splitlines()] == marks and "No signing" not in run.err
+    assert len(re.findall(r"signing from \S+ to \S+ was not recognised", run.err)) == found.count(())
+
+
+@pytest.mark.parametrize("hidden", [slice(None), slice(20, None), slice(20)])
+def test_a_missing_shoulder_neither_hides_signing_nor_makes_any(signing, recognizer, hidden):
+    model, quiet = ungloss.load_recognizer(recognizer), signing.still(100)
+    points = np.concatenate([quiet, signing.signed(SENTENCES[0]), quiet])
+    points[hidden, 0] = quiet[hidden, 0] = np.nan
+    (sentence,) = model.sentences(points)
+    assert (sentence.start, sentence.end) == pytest.approx((4, 5.9), abs=0.6) and not list(model.sentences(quiet))
+
+
+def test_fps_reaches_subtitles_and_a_corpus(cli, signing, recognizer, tmp_path):
+    np.save(fast := tmp_path / "a.npy", signing.signed(SENTENCES[0]).repeat(2, 0))
+    (tmp_path / "a.tsv").write_text("media\tgloss\na.npy\tSONNE\n")
+    command = ["translate", "-m", "dgs-weather", "--fps", 50, "--json"]
+    cue = json.loads(cli(*command, "--recognizer", recognizer, "-i", fast).out)
+    (clip,) = json.loads(cli("recognize", "-m", recognizer, tmp_path / "a.tsv", "--fps", 50, "--json").out)["sentences"]
+    assert cue["end"] == clip["end"] == 1.92 and cli(*command, "SONNE").code == 2
+
+
+def test_an_empty_result_wipes_no_file(cli, signing, recognizer, tmp_path):
+    np.save(quiet := tmp_path / "a.npy", signing.still(50))
+    translate = ["translate", "-m", "dgs-weather", "--recognizer", recognizer, "-i"]
+    for command, name in ((translate, "a.vtt"), (translate, "a.csv"), (["recognize", "-m", recognizer], "a.tsv")):
+        (target := tmp_path / name).write_text("edited")
+        run = cli(*command, quiet, "-o", target)
+        assert run.code == 0 and "left as it was" in run.err and target.read_text() == "edited"
+
+
+def test_a_server_checks_its_recogniser_at_the_start(recognizer, monkeypatch, capsys):
+    served = open_models(["dgs-weather", "asl-parliament"], 1)
+    monkeypatch.setattr("ungloss.errors.find_spec", lambda _: None)
+    open_recognizer(recognizer, 1, served)
+    notes = capsys.readouterr().err
+    assert "refused for asl-parliament:" in notes and "'video' extra" in notes
+    del served["dgs-weather"]
+    with pytest.raises(ungloss.UnglossError, match="No served translator fits"):
+        open_recognizer(recognizer, 1, served)
+
+
+def test_clips_with_text_alone_are_recognised_and_scored(cli, signing, recognizer, tmp_path):
+    np.save(tmp_path / "a.npy", signing.signed("SONNE"))
+    (table := tmp_path / "a.tsv").write_text("media\ttext\na.npy\tes wird sonnig .\n")
+    assert cli("recognize", "-m", recognizer, table, "-o", tmp_path / "b.tsv").code == 0
+    assert [(each.gloss, each.text) for each in ungloss.read_corpus(tmp_path / "b.tsv").train] == [
+        ("SONNE", "es wird sonnig .")
+    ]
+    chain = ungloss.evaluate("dgs-weather", table, recognizer=recognizer, split="all", metrics=["chrf"])
+    assert chain["sentences"] == 1 and chain["chrf"] > 0 and "recognition" not in chain
+    assert cli("evaluate", "-m", recognizer, table, "--split", "all").code == 2
+
+
+def test_every_bad_recording_is_named_before_any_is_recognised(cli, recognizer, talk, tmp_path):
+    (tmp_path / "bad.mp4").write_text("no video")
+    np.save(tmp_path / "other.npy", np.ones((20, 9, 2)))
+    run = cli("recognize", "-m", recognizer, talk, tmp_path / "bad.mp4", tmp_path / "other.npy")
+    assert run.code == 2 and "bad.mp4" in run.err and "other.npy" in run.err and not run.out
+
+
+@pytest.mark.parametrize("names", [["a.mp4"], ["a.mp4", "thumb.jpg"]])
+def test_a_folder_of_videos_gets_the_remedy(cli, recognizer, tmp_path, names):
+    for name in names:
+        (tmp_path / name).touch()
+    run = cli("recognize", "-m", recognizer, tmp_path)
+    assert run.code == 2 and str(tmp_path / "*.mp4") in run.err
+
+
+def test_a_recogniser_is_scored_by_wer_alone(cli, signing, recognizer):
+    flags = [("--metrics", "wer"), ("--metrics", "bleu"), ("--metrics", "nonsense"), ("--protocol", "nonsense")]
+    assert [cli("evaluate", "-m", recognizer, signing.folder, *each).code for each in flags] == [0, 2, 2, 2]
 
 
 def test_models_and_points_that_do_not_belong_together(cli, signing, recognizer, talk, tmp_path):

@@ -75,6 +75,8 @@ def recognizer(monkeypatch):
         SimpleNamespace(start=0.0, end=0.5, glosses="MORGEN REGEN", text="Morgen <b>Regen</b> & Wind.", confidence=0.9),
         SimpleNamespace(start=0.5, end=1.0, glosses="SONNE", text="Sonne.", confidence=0.1),
     ]
+    for subtitle, unknown in zip(subtitles, ([], ["QUUX"]), strict=True):
+        subtitle.unknown_glosses = unknown
     stand_in = SimpleNamespace(name="stand-in", subtitles=subtitles, seen=[])
 
     def translate_video(model, recognizer, path):

@@ -178,6 +178,7 @@ def test_a_video_plays_with_its_subtitles(visit, start, recognizer, tmp_path):
     expect(page.locator("video")).to_have_js_property("videoWidth", 64)
     cues = page.locator("video").evaluate("v => [...v.textTracks[0].cues].map(cue => cue.getCueAsHTML().textContent)")
     assert cues == ["Morgen <b>Regen</b> & Wind.", "[?] Sonne."]
+    expect(page.locator("#notes")).to_contain_text("unknown gloss QUUX")
     page.locator("#transcript button").last.click()
     expect(page.locator("#transcript [aria-current]")).to_contain_text(["Low confidence · SONNE"])
     assert_accessible(page)

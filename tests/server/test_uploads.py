@@ -128,7 +128,9 @@ def test_a_video_gives_subtitles_if_there_is_a_recogniser(client, start, recogni
     watching = start(recognizer=recognizer)
     assert watching.get("/v1/models").json()["recognizer"] == "stand-in"
     answer = send(watching, "a.MP4", b"frames", "videos").json()
-    assert answer == {"subtitles": list(map(vars, recognizer.subtitles)), "notes": []}
+    assert answer["subtitles"] == list(map(vars, recognizer.subtitles))
+    unknown, doubt = answer["notes"]
+    assert unknown.startswith("00:00:00.500: unknown gloss QUUX") and "low confidence" in doubt
     ((model_name, path, content),) = recognizer.seen
     assert (model_name, path.suffix, content, path.exists()) == ("dgs-weather", ".mp4", b"frames", False)
 

@@ -19,6 +19,7 @@ from ungloss.corpus.records import SPLITS, Corpus, Example, counted
 from ungloss.errors import LineError, UnglossError
 from ungloss.files import StrPath, atomic_path, refuse_same_file
 from ungloss.inference.recognition import is_recognizer
+from ungloss.metrics.protocols import metric_keys
 from ungloss.metrics.scoring import Scorer, sentence_chrf
 from ungloss.progress import Progress, note
 
@@ -57,6 +58,11 @@ def evaluate(
     if lone := _lone_recognizer(model):
         if recognizer or report:
             raise UnglossError("--recognizer and --report go with a translator, and -m names a recogniser.")
+        if (metrics is not None and metric_keys(metrics) != ["wer"]) or protocol != "standard" or wordnet:
+            raise UnglossError(
+                "-m names a recogniser, which is scored by WER alone. Leave out --metrics, --protocol and --wordnet, "
+                "or score the whole chain with -m TRANSLATOR --recognizer RECOGNISER."
+            )
         files = {"output": output, "references": save_references}
         return _evaluate_recognizer(lone, corpus, split, files, threads, beam, options)
     translator, model_folders = _translator(model, threads)
@@ -66,7 +72,9 @@ def evaluate(
 
         check_pair(translator, first_stage)
         model_folders += [recognizer] if isinstance(recognizer, str | os.PathLike) else []
-    data, split, examples = _read_split(corpus, split, translator.read_options, options, need_text=True)
+    data, split, examples = _read_split(
+        corpus, split, translator.read_options, options, need_text=True, need_gloss=not first_stage
+    )
     references = [example.text for example in examples]
     settings: dict[str, Any] = {"metrics": metrics, "protocol": protocol, "wordnet": wordnet}
     scorer = Scorer(references, lowercase=lowercase, **settings)
@@ -140,11 +148,16 @@ def _recognizer(model: "StrPath | Recognizer", threads: int | None, beam: int | 
 
 
 def _read_split(
-    corpus: StrPath, split: str | None, trained_with: dict[str, Any], options: ReadOptions, need_text: bool
+    corpus: StrPath,
+    split: str | None,
+    trained_with: dict[str, Any],
+    options: ReadOptions,
+    need_text: bool,
+    need_gloss: bool = True,
 ) -> tuple[Corpus, str, list[Example]]:
     if options.get("split_by") is None and (split_by := trained_with.get("split_by")):
         options["split_by"] = split_by  # The dev set must be the one that training set aside.
-    data = read_corpus(corpus, need_text=need_text, **options)
+    data = read_corpus(corpus, need_text=need_text, need_gloss=need_gloss, **options)
     for message in data.notes:
         note(message)
     return data, *_choose_split(data, split, corpus)

@@ -24,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--recognizer", metavar="MODEL", help="read -i as video or keypoints, and write text, .srt, .vtt or .eaf"
     )
+    parser.add_argument("--fps", type=float, metavar="N", help="with --recognizer: the rate of .npy files and folders")
     parser.add_argument("--beam", type=int, metavar="N", help="hypotheses to keep in search (default: the model's)")
     parser.add_argument("--n-best", type=int, default=1, metavar="N", help="up to N translations a line, between tabs")
     parser.add_argument("--batch-size", type=int, metavar="N", help="sentences to translate at once")
@@ -58,4 +59,6 @@ def run(args: argparse.Namespace) -> None:
         if len(source[0]) < 64 and "." in source[0] and Path(source[0]).is_file():
             note(f"{source[0]} is taken for a gloss. To translate that file, put -i before its name.")
     search = {"n_best": args.n_best, "batch_size": args.batch_size, "tidy": args.tidy}
-    translate_file(model, source, output, recognizer=recognizer, as_json=args.json, **search, **corpus_options(args))
+    translate_file(
+        model, source, output, recognizer=recognizer, fps=args.fps, as_json=args.json, **search, **corpus_options(args)
+    )

@@ -17,26 +17,31 @@ from ungloss.errors import UnglossError
 from ungloss.files import StrPath
 
 
-def read_corpus(path: StrPath, *, need_text: bool | None = None, **options: Unpack[ReadOptions]) -> Corpus:
+def read_corpus(
+    path: StrPath, *, need_text: bool | None = None, need_gloss: bool = True, **options: Unpack[ReadOptions]
+) -> Corpus:
     """Read a file or a folder, in any format. Where there is no dev set, one is set aside from train.
 
     A translator needs text, and a recogniser does not. By default, a corpus may lack all text if it has media.
+    Without `need_gloss`, it may lack all glosses too: a recogniser will supply them.
     """
     notes: list[str] = []
-    return assemble(path, *read_needed(path, options, notes, need_text), options, notes)
+    parts, need_text = read_needed(path, options, notes, need_text, need_gloss)
+    unglossed = not need_gloss and _has(parts, "media") and not _has(parts, "gloss")
+    return assemble(path, parts, need_text, options, notes, unglossed)
 
 
 def read_needed(
-    path: StrPath, options: ReadOptions, notes: list[str], need_text: bool | None
+    path: StrPath, options: ReadOptions, notes: list[str], need_text: bool | None, need_gloss: bool = True
 ) -> tuple[list[Part], bool]:
     """The parts, and whether their examples must have text."""
     if need_text is not None:
-        return read_parts(path, options, notes, need_text=need_text), need_text
+        return read_parts(path, options, notes, need_text=need_text, need_gloss=need_gloss), need_text
     try:
-        parts = read_parts(path, options, notes)
+        parts = read_parts(path, options, notes, need_gloss=need_gloss)
     except NoTextError:
         notes.clear()
-        parts = read_parts(path, options, notes, need_text=False)
+        parts = read_parts(path, options, notes, need_text=False, need_gloss=need_gloss)
         if not _has(parts, "media"):
             raise
     return parts, _has(parts, "text") or not _has(parts, "media")
@@ -46,7 +51,9 @@ def _has(parts: list[Part], side: str) -> bool:
     return any(getattr(example, side) for part in parts for example in part.examples)
 
 
-def read_parts(path: StrPath, options: ReadOptions, notes: list[str], *, need_text: bool = True) -> list[Part]:
+def read_parts(
+    path: StrPath, options: ReadOptions, notes: list[str], *, need_text: bool = True, need_gloss: bool = True
+) -> list[Part]:
     """Every example as the files have it, empty sides included."""
     check_options(options)
     sources = find_sources(Path(path), options, notes)
@@ -67,17 +74,19 @@ def read_parts(path: StrPath, options: ReadOptions, notes: list[str], *, need_te
             parts.append(read_parallel(source.path, source.text_path, source.split, prefix, separator))
         else:
             for table in read_tables(source.path, options, notes):
-                parts.append(table_examples(table, source.split, prefix, options, notes, need_text))
+                parts.append(table_examples(table, source.split, prefix, options, notes, need_text, need_gloss))
     return parts
 
 
-def assemble(path: StrPath, parts: list[Part], need_text: bool, options: ReadOptions, notes: list[str]) -> Corpus:
+def assemble(
+    path: StrPath, parts: list[Part], need_text: bool, options: ReadOptions, notes: list[str], unglossed: bool = False
+) -> Corpus:
     splits: dict[str, list[Example]] = {split: [] for split in SPLITS}
     left_out, kept = [], []
     for part in parts:
         for index, example in enumerate(part.examples):
             split = example.split or "train"
-            if not (example.gloss and (example.text or not need_text)):
+            if not ((example.media if unglossed else example.gloss) and (example.text or not need_text)):
                 # A test sentence without glosses still counts against a system, or scores would not compare.
                 if split == "train" or not (example.text and need_text):
                     left_out.append(part.place(index))
@@ -91,6 +100,8 @@ def assemble(path: StrPath, parts: list[Part], need_text: bool, options: ReadOpt
     train, dev, test = splits.values()
     if not (train or dev or test):
         raise UnglossError(" ".join([f"{path} is empty: it has no pair of glosses and text.", *notes]))
+    if unglossed:  # Nothing was trained on it, so there is no dev set to find again.
+        return Corpus(train, dev, test, False, notes)
     if not options.get("gloss_separator"):
         notes += _separator_hint([example.gloss for example in (train or dev or test)[:200]])
     by_signer = options.get("split_by") == "signer"

@@ -19,6 +19,7 @@ from ungloss.errors import LineError, UnglossError
 from ungloss.files import STANDARD_INPUT, StrPath, atomic_path, refuse_same_file
 from ungloss.inference.loading import load
 from ungloss.inference.output import Caveats, format_line, marked
+from ungloss.media import RECORDING_SUFFIXES
 from ungloss.progress import note
 
 if TYPE_CHECKING:
@@ -32,7 +33,6 @@ _ADDED_COLUMNS = ("machine_translation", "confidence")
 _ROWS_AT_ONCE = 4096
 _SPREADSHEETS = (".csv", ".xlsx")
 _UNWRITABLE = (".xls", ".ods", ".doc", ".docx", ".pdf")
-_SIGNING = (".mp4", ".m4v", ".mov", ".mpg", ".mpeg", ".avi", ".webm", ".mkv", ".pose", ".npy")
 
 
 def translate_file(
@@ -45,12 +45,14 @@ def translate_file(
     batch_size: int | None = None,
     tidy: bool = False,
     recognizer: "Recognizer | StrPath | None" = None,
+    fps: float | None = None,
     as_json: bool = False,
     **options: Unpack[ReadOptions],
 ) -> None:
     """Translate a list or a file of lines, a table, an ELAN file or a folder of ELAN files.
 
-    With a `recognizer`, the source is video or keypoints. None is standard input or standard output.
+    With a `recognizer`, the source is video or keypoints, at `fps` if it states no rate of its own.
+    None is standard input or standard output.
     """
     check_options(options)
     translator = load(model) if isinstance(model, str | os.PathLike) else model
@@ -63,9 +65,12 @@ def translate_file(
 
         if path is None or n_best > 1:
             raise UnglossError("--recognizer takes one recording, named with -i, and gives no --n-best.")
-        write_subtitles(translator, recognizer, path, target, beam=beam, pause=options.get("pause"), as_json=as_json)
+        pause = options.get("pause")
+        write_subtitles(translator, recognizer, path, target, beam=beam, fps=fps, pause=pause, as_json=as_json)
         return
-    if path and path.suffix.lower() in _SIGNING:
+    if fps is not None:
+        raise UnglossError("--fps is the rate of a recording. Add --recognizer, or leave --fps out.")
+    if path and path.suffix.lower() in RECORDING_SUFFIXES:
         raise UnglossError(f"{path} holds signing, not glosses. Add --recognizer, with a model from --preset pose.")
     kind = "lines" if path is None else "folder" if path.is_dir() else format_of(path)
     if kind == "lines" and (options.get("gloss") or options.get("text")):

@@ -48,6 +48,7 @@ class Keypoints(Recording):
     def moments(self, groups: Groups, rate: float, span: Span = WHOLE, side: int = 0) -> Iterator[Moment]:
         if side:
             raise self.no_pictures()
+        self._columns(groups)  # A mismatch is told at once, as for video, and not at the first read.
         return (Moment(points) for chunk in self.chunks(groups, rate, span) for points in chunk)
 
 

@@ -29,13 +29,21 @@ class Motion:
         self._skeleton = skeleton
         self._recent: deque[Points] = deque(maxlen=3)
         self._place = np.full((len(skeleton.hands), 2), np.nan, np.float32)
+        self._body: tuple[Points, float] | None = None  # The shoulders' centre and width, as last seen.
 
     def move(self, points: Points) -> float:
         """How far they went, or 0."""
         hands, seen = points[self._skeleton.hands,], points[np.isfinite(points[:, 0])]
         if self._skeleton.has_shoulders:
             left, right = points[self._skeleton.anchor,]
-            hands, size = hands - (left + right) / 2, np.hypot(*(left - right))
+            if (width := np.hypot(*(left - right))) > 0:
+                if self._body is None:  # Places so far were not measured from the shoulders.
+                    self._recent.clear()
+                    self._place[:] = np.nan
+                self._body = (left + right) / 2, width
+        if self._body:
+            centre, size = self._body
+            hands = hands - centre
         else:
             size = np.hypot(*np.ptp(seen, axis=0)) / 2 if len(seen) else 0
         self._recent.append(hands)

@@ -69,6 +69,11 @@ class Recording(ABC):
         )
 
 
+def clock(seconds: float) -> str:
+    minutes, milliseconds = divmod(round(seconds * 1000), 60_000)
+    return f"{minutes // 60:02}:{minutes % 60:02}:{milliseconds / 1000:06.3f}"
+
+
 def check_rate(rate: float, name: str) -> float:
     if not MIN_RATE <= rate <= MAX_RATE:
         raise UnglossError(f"{name}: its frame rate is {rate:g}. Give one from {MIN_RATE} to {MAX_RATE} a second.")

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from ungloss.errors import UnglossError, require_extra
+from ungloss.media import RECORDING_SUFFIXES
 from ungloss.media.groups import HOLISTIC, Groups, columns
 from ungloss.media.holistic import Landmarks, track
 from ungloss.media.keypoints import trusted
@@ -21,6 +22,7 @@ MAX_SIDE = 4096
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".webp")
 
 _LONGEST_GAP = 600  # Seconds between two frames.
+_MOST_THUMBNAILS = 10  # For each recording in a folder. More pictures than that are frames.
 
 
 class Video(Recording):
@@ -95,6 +97,11 @@ class FrameArray(Video):
 
 class FrameFolder(Video):
     def __init__(self, folder: Path, rate: float) -> None:
+        if recordings := recording_files(folder):
+            raise UnglossError(
+                f"{folder} is a folder of recordings, not of frames. Name one of them, or give `ungloss recognize` "
+                f"all of them as {folder / '*'}{recordings[0].suffix}"
+            )
         require_extra("video", "PIL")
         self.name, self.rate = str(folder), check_rate(rate, str(folder))
         self._files = frame_files(folder)
@@ -127,6 +134,12 @@ def frame_files(folder: Path) -> list[Path]:
     """In the order of their numbers, so that 2.png comes before 10.png."""
     files = [file for file in folder.iterdir() if file.suffix.lower() in IMAGE_SUFFIXES and file.name[0] != "."]
     return sorted(files, key=lambda file: re.sub("[0-9]+", lambda digits: digits[0].zfill(20), file.name))
+
+
+def recording_files(folder: Path) -> list[Path]:
+    """Empty for a folder of frames, even if the video that they came from lies among them."""
+    files = sorted(file for file in folder.iterdir() if file.suffix.lower() in RECORDING_SUFFIXES)
+    return files if files and len(frame_files(folder)) <= _MOST_THUMBNAILS * len(files) else []
 
 
 def _square(frame: Pixels, side: int) -> Pixels:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import lru_cache, partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ _DECODING = {"max_pixels": str((MAX_SIDE + 64) ** 2)}  # Decoders round a frame'
 _WORKING_SIDE = 1280  # MediaPipe looks at far fewer pixels than this.
 _HIGHEST_RATE = 240  # A browser's recording claims 1,000.
 _USUAL_RATE = 30.0
+_RESTART = 0.5  # Seconds. A shorter step back in time is only frames out of order.
 
 
 class VideoFile(Video):
@@ -57,7 +59,7 @@ class VideoFile(Video):
             raise self.damaged(str(error.strerror)) from error
 
     def _timed(self, start: float) -> Timed:
-        if start:
+        if start and not _restarts(self._path, self._path.stat().st_mtime_ns):
             frames = self._decode(start)
             # Some containers cannot seek exactly, and land too late.
             if (first := next(frames, None)) and first[0] <= start:
@@ -72,6 +74,7 @@ class VideoFile(Video):
             if start:
                 container.seek(int((origin + min(start, self.seconds or 0)) / stream.time_base), stream=stream)
             time, reached = -1 / self.rate, 0.0
+            is_first = True
             converter = av.video.reformatter.VideoReformatter()
             for packet in container.demux():
                 if (stamp := packet.dts if packet.pts is None else packet.pts) is not None:
@@ -79,7 +82,10 @@ class VideoFile(Video):
                 for frame in packet.decode() if packet.stream.index == stream.index else ():
                     if frame.is_corrupt:
                         raise self.damaged(f"a frame near {max(time, 0):.1f} s cannot be decoded")
-                    time = time + 1 / self.rate if frame.time is None else frame.time - origin
+                    following = time + 1 / self.rate
+                    if frame.time is not None and not is_first and frame.time - origin < time - _RESTART:
+                        origin = frame.time - following  # Clips that were joined each keep their own clock.
+                    time, is_first = following if frame.time is None else frame.time - origin, False
                     yield time, partial(self._upright, converter, frame)
             if container.format.name.startswith(_KNOW_THEIR_LENGTH) and reached < (self.seconds or 0) - 0.5:
                 raise self.damaged(f"it ends after {reached:.1f} of its {self.seconds:.1f} seconds")
@@ -87,3 +93,13 @@ class VideoFile(Video):
     def _upright(self, converter: Any, frame: Any) -> Pixels:
         pixels = converter.reformat(frame, *self._working_size, "rgb24").to_ndarray()
         return np.ascontiguousarray(np.rot90(pixels, self._turns))
+
+
+@lru_cache  # A corpus asks again for each sentence.
+def _restarts(path: Path, _modified: int) -> bool:
+    """Whether it is MPEG clips joined end to end, so that seeking could land in the wrong one."""
+    with VideoFile(path)._opened() as (container, stream):
+        if not container.format.name.startswith("mpeg"):
+            return False
+        times = (packet.dts * packet.time_base for packet in container.demux(stream) if packet.dts is not None)
+        return any(later < earlier - _RESTART for earlier, later in pairwise(times))

@@ -39,7 +39,7 @@ def serve(
         from ungloss.server.catalogue import open_models, open_recognizer
 
         served = open_models(models, threads)
-        app = create_app(served, open_recognizer(recognizer, threads) if recognizer else None, access)
+        app = create_app(served, open_recognizer(recognizer, threads, served) if recognizer else None, access)
         # An access log would hold file names. h11 limits the size of headers, which httptools does not.
         config = uvicorn.Config(
             app, http="h11", ws="none", access_log=False, log_level="error", server_header=False, proxy_headers=False

@@ -2,15 +2,16 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ungloss.errors import UnglossError
+from ungloss.errors import UnglossError, require_extra
 from ungloss.files import StrPath
 from ungloss.inference import loading
 from ungloss.inference.folder import Folder
 from ungloss.inference.translator import Translator
+from ungloss.progress import note
 
 if TYPE_CHECKING:
     from ungloss.inference.recognition.recognizer import Recognizer
@@ -46,10 +47,28 @@ def open_models(names: StrPath | Sequence[StrPath] | None, threads: int | None) 
     return served
 
 
-def open_recognizer(name: StrPath, threads: int | None) -> "Recognizer":
+def open_recognizer(name: StrPath, threads: int | None, served: Mapping[str, ServedModel]) -> "Recognizer":
+    """What would fail at each upload is told now, to the person who can mend it."""
     from ungloss.inference.recognition.loading import load_recognizer
+    from ungloss.inference.recognition.video import check_pair
 
-    return load_recognizer(name, threads=threads)
+    recognizer, misfits = load_recognizer(name, threads=threads), {}
+    for model_name, model in served.items():
+        try:
+            check_pair(model.translator, recognizer)
+        except UnglossError as error:
+            misfits[model_name] = str(error)
+    if len(misfits) == len(served):
+        raise UnglossError(
+            "\n  ".join(["No served translator fits the recogniser. Name one with -m.", *misfits.values()])
+        )
+    if misfits:
+        note(f"Videos will be refused for {', '.join(misfits)}: most glosses of {recognizer.name} are unknown there.")
+    try:
+        require_extra("video")
+    except UnglossError as error:
+        note(f"Videos cannot be read yet. {error}")
+    return recognizer
 
 
 def _bundled_translators() -> list[str]:

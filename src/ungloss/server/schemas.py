@@ -93,6 +93,7 @@ class Cue:
     glosses: str
     text: str
     confidence: float
+    unknown_glosses: list[str]
 
 
 @dataclass

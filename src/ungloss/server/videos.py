@@ -11,7 +11,8 @@ if TYPE_CHECKING:
 
 
 def subtitle(model: Translator, recognizer: "Recognizer", path: Path) -> list[Cue]:
+    from ungloss.inference.recognition.subtitles import with_caveats
     from ungloss.inference.recognition.video import translate_video
 
-    found = translate_video(model, recognizer, path)
-    return [Cue(each.start, each.end, each.glosses, each.text, each.confidence) for each in found]
+    found = with_caveats(translate_video(model, recognizer, path), model)
+    return [Cue(each.start, each.end, each.glosses, each.text, each.confidence, each.unknown_glosses) for each in found]

@@ -33,14 +33,23 @@ def table_glosses(table: Table, options: ReadOptions, notes: list[str]) -> tuple
 
 
 def table_examples(
-    table: Table, split: str | None, prefix: str, options: ReadOptions, notes: list[str], need_text: bool
+    table: Table,
+    split: str | None,
+    prefix: str,
+    options: ReadOptions,
+    notes: list[str],
+    need_text: bool,
+    need_gloss: bool,
 ) -> Part:
-    gloss_columns, glosses = table_glosses(table, options, notes)
-    details = detail_columns(table.header)
+    details, blank = detail_columns(table.header), [""] * len(table.rows)
+    if need_gloss or "media" not in details or named(options, "gloss") or any(map(gloss_rank, table.header)):
+        gloss_columns, glosses = table_glosses(table, options, notes)
+    else:
+        notes.append(f"{table.name}: read no column as the glosses. To read one, name it with --gloss.")
+        gloss_columns, glosses = [], blank
     for name in named(options, "signer"):
         details["signer"] = _named_column(table, name, "--signer")
     text_column = _text_column(table, gloss_columns, details, options, need_text, notes)
-    blank = [""] * len(glosses)
     texts = blank if text_column is None else list(map(clean_text, _words_in(table, text_column)))
     values = {role: [clean_text(cells[column]) for _, cells in table.rows] for role, column in details.items()}
     starts, ends = (_times(table, details.get(role), notes) for role in ("start", "end"))

@@ -13,17 +13,20 @@ from ungloss.corpus.formats import TABLE_SUFFIXES
 from ungloss.corpus.layout import corpus_files
 from ungloss.corpus.options import ReadOptions, check_options
 from ungloss.corpus.reader import read_corpus
-from ungloss.corpus.records import SPLITS, Example, counted
+from ungloss.corpus.records import SPLITS, Example, counted, some
 from ungloss.errors import UnglossError
 from ungloss.files import StrPath, refuse_same_file
 from ungloss.inference.output import is_low
 from ungloss.inference.recognition.loading import as_recognizer
 from ungloss.inference.recognition.recognizer import Recognition, Recognizer
-from ungloss.inference.recognition.subtitles import clock, write_pieces
-from ungloss.media.video import frame_files
+from ungloss.inference.recognition.subtitles import would_wipe, write_pieces
+from ungloss.media.recording import clock
+from ungloss.media.video import frame_files, recording_files
 from ungloss.progress import note
 
 Found = Iterator[tuple[Example, list[Recognition]]]
+
+_CORPUS_SUFFIXES = (*TABLE_SUFFIXES, ".eaf")
 
 
 def recognize_files(
@@ -50,33 +53,45 @@ def recognize_files(
             check_table_name(target)
         for file in corpus_files(Path(paths[0]), options) if is_corpus else paths:
             refuse_same_file(file, target)
-    found = _in_corpus(recognizer, paths[0], options) if is_corpus else _in_recordings(recognizer, paths, fps, options)
+    if is_corpus:
+        found = _in_corpus(recognizer, paths[0], fps, options)
+    else:
+        found = _in_recordings(recognizer, paths, fps, options)
     if target and not as_json:
         rows = [row for example, sentences in found for row in _rows(example, sentences, is_corpus)]
-        write_examples(target, rows)
-        note(f"Wrote {counted(len(rows), 'sentence')} to {target}.")
+        if not would_wipe(target, [row for row in rows if row.gloss]):
+            write_examples(target, rows)
+            note(f"Wrote {counted(len(rows), 'sentence')} to {target}.")
     else:
         write_pieces((_json(*each) if as_json else _plain(*each) for each in found), target)
 
 
 def _is_corpus(path: Path) -> bool:
-    return not frame_files(path) if path.is_dir() else path.suffix.lower() in (*TABLE_SUFFIXES, ".eaf")
+    if not path.is_dir():
+        return path.suffix.lower() in _CORPUS_SUFFIXES
+    if recording_files(path):  # Without a table, opening it says how to name them.
+        return any(file.suffix.lower() in _CORPUS_SUFFIXES for file in path.rglob("*"))
+    return not frame_files(path)
 
 
-def _in_corpus(recognizer: Recognizer, path: str, options: ReadOptions) -> Found:
+def _in_corpus(recognizer: Recognizer, path: str, fps: float | None, options: ReadOptions) -> Found:
     options.setdefault("split_by", recognizer.read_options.get("split_by"))  # To find the dev set that training had.
-    corpus = read_corpus(path, need_text=False, **options)
+    corpus = read_corpus(path, need_text=False, need_gloss=False, **options)
     for message in corpus.notes:
         note(message)
     # A dev set that was set aside is recorded: the choice rests on the glosses, and they are about to change.
     examples = [replace(example, split=split) for split in SPLITS for example in getattr(corpus, split)]
-    return ((example, [result]) for example, result in zip(examples, recognizer.examples(examples), strict=True))
+    results = recognizer.examples(examples, fps=fps)
+    if missed := [example.id for example, result in zip(examples, results, strict=True) if not result.glosses]:
+        note(f"No gloss was recognised in {counted(len(missed), 'clip')}: {some(missed)}.")
+    return ((example, [result]) for example, result in zip(examples, results, strict=True))
 
 
 def _in_recordings(recognizer: Recognizer, paths: list[str], fps: float | None, options: ReadOptions) -> Found:
+    recognizer.require_readable(paths, fps)
     for path in paths:
         sentences = list(recognizer.sentences(path, fps=fps, pause=options.get("pause")))
-        if doubtful := [sentence for sentence in sentences if is_low(sentence.confidence)]:
+        if doubtful := [sentence for sentence in sentences if sentence.glosses and is_low(sentence.confidence)]:
             which = f"{len(doubtful):,} of {counted(len(sentences), 'sentence')}, from {clock(doubtful[0].start)}"
             note(f"{path}: low confidence in {which}. Those glosses may well be wrong.")
         yield Example(Path(path).stem, "", "", media=path), sentences

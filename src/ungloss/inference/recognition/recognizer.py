@@ -12,16 +12,17 @@ import numpy as np
 from ungloss.config import RecognizerSettings
 from ungloss.corpus.clips import require_media, span_of
 from ungloss.corpus.options import check_options
-from ungloss.corpus.records import Example
+from ungloss.corpus.records import Example, counted
 from ungloss.decoding import ctc
 from ungloss.decoding.ctc_language_model import LanguageModel
 from ungloss.decoding.interface import Floats
+from ungloss.errors import UnglossError
 from ungloss.inference.recognition.folder import Calibration, Knowledge
 from ungloss.inference.recognition.inputs import Frames, network_input, picture_side, stride
 from ungloss.media.groups import Groups
 from ungloss.media.opening import Media, open_media
 from ungloss.media.pauses import cut_at_pauses
-from ungloss.media.recording import WHOLE, Moment, Recording, Span
+from ungloss.media.recording import WHOLE, Moment, Recording, Span, clock
 from ungloss.progress import Progress, note
 
 _REACH = 0.3  # Seconds that a gloss extends, at most, to each side of where the network writes it.
@@ -36,7 +37,7 @@ class TimedGloss:
 
 @dataclass(frozen=True, slots=True)
 class Recognition:
-    """One sentence."""
+    """One sentence. Signing that was not recognised has no glosses."""
 
     start: float
     end: float
@@ -83,8 +84,7 @@ class Recognizer:
         """Read a recording as a stream, and give each sentence when `pause` seconds of stillness have ended it."""
         check_options({"pause": pause})
         recording = self._open(media, fps)
-        moments = recording.moments(self.groups, self.settings.frame_rate, side=picture_side(self.settings))
-        return self._sentences(recording, moments, pause or self.knowledge.pause)
+        return self._sentences(recording, self._moments(recording), pause or self.knowledge.pause)
 
     def sentence(self, media: Media, span: Span = WHOLE, *, fps: float | None = None) -> Recognition:
         """Take a clip for one sentence, whatever pauses it has."""
@@ -95,15 +95,29 @@ class Recognizer:
             frames = self._frames(recording.clip(recording.moments(self.groups, rate, span), rate, span))
         return self._read(frames, span.start, min(span.end, recording.seconds or math.inf))
 
-    def examples(self, examples: Sequence[Example]) -> list[Recognition]:
+    def examples(self, examples: Sequence[Example], *, fps: float | None = None) -> list[Recognition]:
         """One result for each example of a corpus."""
         require_media(examples)
+        self.require_readable([example.media or "" for example in examples], fps)
         results = []
         with Progress("Recognising", len(examples), "clip") as progress:
             for example in examples:
-                results.append(self.sentence(example.media or "", span_of(example)))
+                results.append(self.sentence(example.media or "", span_of(example), fps=fps))
                 progress.advance()
         return results
+
+    def require_readable(self, paths: Sequence[str], fps: float | None) -> None:
+        """Name every recording that cannot be opened, before time is spent on the others."""
+        faults = []
+        for path in dict.fromkeys(paths):
+            try:
+                self._moments(self._open(path, fps))
+            except (UnglossError, OSError) as error:
+                faults.append(str(error))
+        if len(faults) > 1:
+            faults = [f"Cannot read {counted(len(faults), 'recording')}:", *dict.fromkeys(faults)]
+        if faults:
+            raise UnglossError("\n  ".join(faults))
 
     def scores(self, frames: Frames) -> Floats:
         return self.network(network_input(frames, self.settings, self.knowledge.skeleton))
@@ -134,6 +148,9 @@ class Recognizer:
     def _open(self, media: Media, fps: float | None) -> Recording:
         return open_media(media, self.settings.source_rate if fps is None else fps, self.settings.array_groups)
 
+    def _moments(self, recording: Recording) -> Iterator[Moment]:
+        return recording.moments(self.groups, self.settings.frame_rate, side=picture_side(self.settings))
+
     def _sentences(self, recording: Recording, moments: Iterator[Moment], pause: float) -> Iterator[Recognition]:
         rate, knowledge = self.settings.frame_rate, self.knowledge
         anybody = signing = False
@@ -147,9 +164,12 @@ class Recognizer:
                     yield moment
 
         for first, stretch in cut_at_pauses(watched(), knowledge.skeleton, rate, pause, knowledge.longest):
-            if (sentence := self._read(self._frames(stretch), first / rate, recording.seconds or math.inf)).glosses:
-                signing = True
-                yield sentence
+            signing = True
+            sentence = self._read(self._frames(stretch), first / rate, recording.seconds or math.inf)
+            if not sentence.glosses:
+                times = f"from {clock(sentence.start)} to {clock(sentence.end)}"
+                note(f"{recording.name}: signing {times} was not recognised.")
+            yield sentence
         if not signing:
             found = "No signing was found" if anybody else "Nobody was found"
             note(f"{found} in {recording.name}, so it gives no glosses and no subtitles.")

@@ -2,11 +2,13 @@
 
 import html
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sized
+from itertools import chain, islice
 from pathlib import Path
 
 import msgspec
 
+from ungloss.corpus.elan.drafts import refuse_edited, write_new
 from ungloss.corpus.records import clean_text
 from ungloss.errors import UnglossError
 from ungloss.files import StrPath, atomic_path
@@ -15,6 +17,8 @@ from ungloss.inference.recognition.loading import as_recognizer
 from ungloss.inference.recognition.recognizer import Recognizer
 from ungloss.inference.recognition.video import Subtitle, stream_subtitles
 from ungloss.inference.translator import Translation, Translator
+from ungloss.media.recording import clock
+from ungloss.progress import note
 
 _JSON = (".jsonl", ".json")
 _TABLES = (".tsv", ".csv", ".xlsx")
@@ -30,6 +34,7 @@ def write_subtitles(
     target: Path | None,
     *,
     beam: int | None,
+    fps: float | None,
     pause: float | None,
     as_json: bool,
 ) -> None:
@@ -38,15 +43,26 @@ def write_subtitles(
         raise UnglossError(f"Cannot tell the format of {target}. End its name in one of {', '.join(_SUFFIXES)}.")
     if as_json and suffix not in (".txt", *_JSON):
         raise UnglossError("--json writes lines of JSON. Leave it out, or write to a .jsonl file.")
-    subtitles = _with_caveats(
-        stream_subtitles(translator, as_recognizer(recognizer), media, beam, None, pause), translator
-    )
+    if target and suffix == ".eaf":
+        refuse_edited(target)
+    stream = with_caveats(stream_subtitles(translator, as_recognizer(recognizer), media, beam, fps, pause), translator)
+    first = list(islice(stream, 1))
+    if target and would_wipe(target, first):
+        return
+    subtitles = chain(first, stream)
     if target and suffix == ".eaf":
         _write_elan(subtitles, media, target)
     elif target and suffix in _TABLES:
         _write_table(subtitles, target)
     else:
         write_pieces(format_subtitles(subtitles, ".jsonl" if as_json else suffix), target)
+
+
+def would_wipe(target: Path, results: Sized) -> bool:
+    """Whether nothing would take the place of something. If so, the user is told that the file stays."""
+    if wipes := not results and target.is_file() and target.stat().st_size > 0:
+        note(f"There is nothing to write, so {target} was left as it was. What it holds is not from this run.")
+    return wipes
 
 
 def write_pieces(pieces: Iterable[str], target: Path | None) -> None:
@@ -73,16 +89,11 @@ def format_subtitles(subtitles: Iterable[Subtitle], suffix: str) -> Iterator[str
             yield f"{_shown(each)}\n"
 
 
-def clock(seconds: float) -> str:
-    minutes, milliseconds = divmod(round(seconds * 1000), 60_000)
-    return f"{minutes // 60:02}:{minutes % 60:02}:{milliseconds / 1000:06.3f}"
-
-
 def _shown(subtitle: Subtitle) -> str:
     return marked(clean_text(subtitle.text), subtitle.confidence if subtitle.text else 0)
 
 
-def _with_caveats(subtitles: Iterator[Subtitle], translator: Translator) -> Iterator[Subtitle]:
+def with_caveats(subtitles: Iterable[Subtitle], translator: Translator) -> Iterator[Subtitle]:
     caveats = Caveats(translator)
     for each in subtitles:
         caveats.add(clock(each.start), Translation(each.text, 0, each.confidence, each.unknown_glosses, []))
@@ -91,9 +102,6 @@ def _with_caveats(subtitles: Iterator[Subtitle], translator: Translator) -> Iter
 
 
 def _write_elan(subtitles: Iterator[Subtitle], media: Path, target: Path) -> None:
-    from ungloss.corpus.elan.drafts import refuse_edited, write_new
-
-    refuse_edited(target)
     listed = list(subtitles)
     glosses = [(1000 * own.start, 1000 * own.end, own.gloss) for each in listed for own in each.timed_glosses]
     refuse_edited(target)  # Again: a long video leaves time to work on the file.

@@ -10,7 +10,7 @@ from ungloss.errors import UnglossError
 from ungloss.files import StrPath
 from ungloss.inference.loading import load
 from ungloss.inference.recognition.loading import as_recognizer
-from ungloss.inference.recognition.recognizer import Recognizer, TimedGloss
+from ungloss.inference.recognition.recognizer import Recognition, Recognizer, TimedGloss
 from ungloss.inference.translator import Translator
 from ungloss.media.opening import Media
 
@@ -19,7 +19,7 @@ from ungloss.media.opening import Media
 class Subtitle:
     start: float  # Seconds.
     end: float
-    glosses: str
+    glosses: str  # Empty for signing that was not recognised.
     text: str  # Empty if the translator knows none of the glosses.
     confidence: float  # The translator's, times the recogniser's.
     unknown_glosses: list[str]
@@ -50,7 +50,7 @@ def stream_subtitles(
     pause: float | None,
 ) -> Iterator[Subtitle]:
     check_pair(translator, recognizer)
-    for sentence in recognizer.sentences(media, fps=fps, pause=pause):
+    for sentence in _if_any_recognised(recognizer.sentences(media, fps=fps, pause=pause)):
         result = translator.translate(sentence.line, beam=beam, tidy=True)
         yield Subtitle(
             sentence.start,
@@ -62,6 +62,16 @@ def stream_subtitles(
             sentence.confidence,
             sentence.glosses,
         )
+
+
+def _if_any_recognised(sentences: Iterator[Recognition]) -> Iterator[Recognition]:
+    """Among other subtitles, a gap would pass for silence. Marks alone are no subtitles: the notes tell of them."""
+    held = []
+    for sentence in sentences:
+        held.append(sentence)
+        if sentence.glosses:
+            yield from held
+            yield from sentences
 
 
 def check_pair(translator: Translator, recognizer: Recognizer) -> None:

@@ -4,6 +4,7 @@ import { band } from "./confidence.js";
 import { element, notice, quoted, written } from "./dom.js";
 
 const DOUBT = "[?]";
+const MISSED = "This signing was not recognised.";
 const clock = (seconds) => `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
 const asCueText = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;"); // A cue is WebVTT markup.
 
@@ -23,7 +24,7 @@ export function player(source, subtitles, model, low) {
       { class: level },
       element("button", { type: "button", class: "chip", "aria-label": `Go to ${clock(start)}`, click: seek }, clock(start)),
       element("p", written(model), text),
-      element("p", { class: "soft" }, element("b", {}, text ? name : "No translation"), " · ", quoted(glosses)),
+      element("p", { class: "soft" }, element("b", {}, text ? name : "No translation"), " · ", glosses ? quoted(glosses) : MISSED),
     );
     track.addCue(new VTTCue(start, end, asCueText(level === "low" ? `${DOUBT} ${text}` : text)));
     return row;
