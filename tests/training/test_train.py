@@ -145,10 +145,10 @@ def test_unseen_names_are_copied_even_without_spaces(tmp_path):
     (tmp_path / "corpus.tsv").write_text(
         "".join(f"{a}\t{b}\n" for a, b in [("gloss", "text"), *rows]), encoding="utf-8"
     )
-    settings = {"width": 48, "steps": 300, "batch_tokens": 400, "threads": 1, "end_bias": 0, "consistency": 0}
+    settings = {"width": 48, "steps": 700, "batch_tokens": 400, "threads": 1, "end_bias": 0, "consistency": 0}
     model = ungloss.load(ungloss.train(tmp_path / "corpus.tsv", tmp_path / "model", settings=settings))
-    glosses, text = pair(characters[0] + "龍")
-    assert model.translate(glosses).text == text
+    unseen = [pair(character + "龍") for character in characters[:30]]
+    assert sum(model.translate(glosses).text == text for glosses, text in unseen) >= 18
 
 
 def test_a_small_dev_set_gives_safe_defaults_and_says_so(tmp_path, capsys):

@@ -33,11 +33,12 @@ def beam_search(
     scores, tokens = np.zeros(len(owners), np.float32), np.full(len(owners), BOS)
     history: list[tuple[list[int], list[int]]] = []  # For each step, its rows' earlier rows and their tokens.
     state, shortest_limit = decoder.start(sources), int(max_lengths.min())
+    banned = np.array([PAD, BOS, EOS]) if allow_unknown else slice(EOS + 1)
 
     for length in count():
         totals, _, state = decoder.step(state, tokens)
         endings = totals[:, EOS] + (scores if length else -np.inf)  # An empty sentence is no answer.
-        totals[:, [PAD, BOS, EOS] if allow_unknown else slice(EOS + 1)] = -np.inf
+        totals[:, banned] = -np.inf
         if length >= shortest_limit:
             totals[max_lengths[owners] <= length] = -np.inf
         best = best_finished.copy()
@@ -88,10 +89,14 @@ def _best_above(
         rows, places = (values > needed[:, None]).nonzero()
         tokens, values = best[rows, places], values[rows, places]
     totals, sentences = values + scores[rows], owners[rows]
+    if len(rows) < 2:
+        return rows, tokens, totals, np.zeros(len(rows), np.int64)
     ranks = np.arange(len(rows)) - sentences.searchsorted(sentences)
-    kept = ranks < beam
-    order = np.lexsort((-totals, sentences))[kept]
-    return rows[order], tokens[order], totals[order], ranks[kept]
+    order = np.lexsort((-totals, sentences))
+    if len(rows) > beam:
+        kept = ranks < beam
+        order, ranks = order[kept], ranks[kept]
+    return rows[order], tokens[order], totals[order], ranks
 
 
 def _take_best(candidates: Floats, most: int) -> tuple[Ints, Floats]:

@@ -30,7 +30,7 @@ class CachedDecoder(ABC):
 
     @abstractmethod
     def run_step(self, tokens: Ints, state: State) -> Arrays:
-        """Scores, attention [sentences, heads, seats of each, source tokens], and then the next cache."""
+        """Scores, attention as the network gives it, and then the next cache."""
 
     def start(self, sources: Ints) -> State:
         owners = np.arange(len(sources))
@@ -38,11 +38,16 @@ class CachedDecoder(ABC):
 
     def step(self, state: State, tokens: Ints, attention: bool = False) -> Step:
         scores, weights, *cache = self.run_step(tokens[:, None], state)
-        mean_weights = weights.mean(1).reshape(len(state.seated), -1)[state.seats] if attention else None
+        mean_weights = None
+        if attention:
+            mean_weights = weights.mean(1).reshape(len(state.seated), -1, weights.shape[3]).mean(1)[state.seats]
         return Step(scores, mean_weights, State(state.memory, cache, state.position + 1, *state[3:]))
 
     def select(self, state: State, rows: Ints) -> State:
-        memory, owners, count = state.memory, state.owners[rows], len(rows)
+        count = len(rows)
+        if count == len(state.owners) and rows.tolist() == list(range(count)):  # Usual, where the best is clear.
+            return state
+        memory, owners = state.memory, state.owners[rows]
         cache = [array.take(rows, axis=0) for array in state.cache]
         if len(memory[0]) == 1:  # One sentence at a time is common, and needs no arithmetic.
             seats = np.arange(count)

@@ -24,7 +24,7 @@ class OnnxDecoder(CachedDecoder):
         self._takes_position = any(given.name == "position" for given in self._step.get_inputs())
 
     def run_encoder(self, source: Ints) -> tuple[Arrays, Arrays]:
-        arrays = self._encoder.run(self._state_names, {"source": source})
+        arrays = self._encoder._sess.run(self._state_names, {"source": source}, None)
         return arrays[: self._memory_count], arrays[self._memory_count :]
 
     def run_step(self, tokens: Ints, state: State) -> Arrays:
@@ -32,5 +32,6 @@ class OnnxDecoder(CachedDecoder):
         inputs["tokens"], inputs["seated"], inputs["seats"] = tokens, state.seated, state.seats
         if self._takes_position:
             inputs["position"] = np.array([state.position])
-        arrays: Arrays = self._step.run(self._outputs, inputs)
+        # The runtime checks the inputs itself. Its Python wrapper's second check takes a twentieth of a small step.
+        arrays: Arrays = self._step._sess.run(self._outputs, inputs, None)
         return arrays

@@ -75,7 +75,10 @@ class OwnNetwork(Network):
     def decode_hidden(
         self, tokens: Tensor, position: Tensor | None, mask: Tensor, memory: Tensors, cache: Tensors, seating: Seating
     ) -> tuple[Tensor, Tensor, Tensors]:
-        """Hidden states, attention [sentences, heads, tokens, source length], and the next cache."""
+        """Hidden states, attention [sentences, heads, tokens, source length], and the next cache.
+
+        Heads that share their keys lie in line instead: [sentences, 1, tokens × heads, source length].
+        """
 
     def encode(self, source: Tensor) -> tuple[Tensors, Tensors]:
         mask = padding_mask(source)

@@ -141,6 +141,4 @@ class Transformer(OwnNetwork):
             hidden, attention = layer.cross_attention(hidden, mask, *memory[own], seating)
             hidden = layer.feed_forward(hidden)
             next_cache += past
-        if self.settings.shared_keys:
-            attention = attention.view(mask.shape[0], -1, self.settings.heads, mask.shape[3]).transpose(1, 2)
         return self.decoder_norm(hidden), attention, next_cache

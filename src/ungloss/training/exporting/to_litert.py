@@ -65,7 +65,10 @@ class _Step(nn.Module):
             scores, attention, grown = self.network.decode(tokens.long(), position, memory, cache, Seating())
         windows = [new if new.shape == old.shape else new[:, :, 1:] for old, new in zip(cache, grown, strict=True)]
         scores = scores[:, : self.network.target_size].log_softmax(1)
-        return {"scores": scores, "attention": attention[0].mean(0)} | _named("next_cache", windows)
+        return {
+            "scores": scores,
+            "attention": attention[0].mean(0).view(len(tokens), -1, attention.shape[3]).mean(1),
+        } | _named("next_cache", windows)
 
 
 def runtime_files(folder: ModelFolder, precision: str) -> dict[str, bytes]:
