@@ -48,10 +48,11 @@ def test_the_seed_decides_the_model(toy, tmp_path):
     assert first == again != other
 
 
-def test_a_time_limit_becomes_a_step_count_that_repeats_the_run(toy, tmp_path):
-    timed = toy.train(tmp_path / "timed", steps=10**6, options={"max_minutes": 0.06})
+@pytest.mark.parametrize("settings", [{}, {"consistency": None, "precision": "bfloat16"}])
+def test_a_time_limit_becomes_a_step_count_that_repeats_the_run(toy, tmp_path, settings):
+    timed = toy.train(tmp_path / "timed", steps=10**6, options={"max_minutes": 0.06}, **settings)
     assert timed.steps < 10**6
-    assert checksums(toy.train(tmp_path / "counted", steps=timed.steps).folder) == checksums(timed.folder)
+    assert checksums(toy.train(tmp_path / "counted", steps=timed.steps, **settings).folder) == checksums(timed.folder)
 
 
 @pytest.mark.parametrize("stop_after", [7, 19])

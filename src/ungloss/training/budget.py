@@ -26,6 +26,8 @@ def steps_within(learner: Learner[Any], deadline: float, other_tokens: float, ne
     other_seconds = other_tokens * elapsed / learner.position.tokens + _SECONDS_TO_FINISH
     available = (deadline - time.monotonic()) / networks - other_seconds
     steps = int(available * _MARGIN / (elapsed / learner.position.step))
-    steps = max(min(steps, chosen(learner.settings.steps)), 1)
+    return max(min(steps, chosen(learner.settings.steps)), 1)
+
+
+def note_steps(steps: int) -> None:
     note(f"The time allows {steps:,} steps. To repeat this run, give --set training.steps={steps} instead.")
-    return steps

@@ -16,6 +16,7 @@ from ungloss.training.settings import Flat, flat_settings, with_values
 _LARGE_CORPUS = 500_000  # Tokens of text.
 _LARGE_ALPHABET = 1200  # In such a script each character is a subword already, and longer ones hinder copying.
 _FEWEST_STEPS = 400
+_EPOCHS_TO_OVERFIT = 12
 _FEWEST_FINE_TUNING_STEPS = 60
 _MIN_COPY_SHARE = 0.01
 
@@ -61,8 +62,6 @@ def size_training(
             "augmentation.text_dropout": hidden_share,
             # Weights start larger in a narrow network, so its steps must be larger too.
             "training.learning_rate": 1.0 if noam else round(rate * (192 / width) ** 0.5, 4),
-            # R-Drop takes two thirds more time, which only a processor without bfloat16 cannot spare.
-            "training.consistency": 0.0 if large or settings.training.precision == "float32" else 2.0,
             "training.batch_tokens": 2000 if large else 1000 if tokens > 5000 else 250,
         },
     )
@@ -72,7 +71,19 @@ def size_training(
         raise UnglossError("network.copy needs text.units=subwords, with which glosses and text share their tokens.")
     if settings.network.lora_rank:
         raise UnglossError("network.lora_rank is for pretrained models. Name one with --init-from, or leave it out.")
-    return _with_steps(settings, pairs, min(max(20 * (120_000 / tokens) ** 0.4, 4), 80), _FEWEST_STEPS)
+    settings = _with_steps(settings, pairs, min(max(20 * (120_000 / tokens) ** 0.4, 4), 80), _FEWEST_STEPS)
+    # R-Drop guards against overfitting, and takes more time than a processor without bfloat16 can spare.
+    is_short = chosen(settings.training.steps) < steps_to_overfit(settings, pairs)
+    is_slow = large or settings.training.precision == "float32"
+    return _fill(settings, {"training.consistency": 0.0 if is_short or is_slow else 2.0})
+
+
+def steps_to_overfit(settings: Settings, pairs: Sequence[Pair]) -> int:
+    return math.ceil(_EPOCHS_TO_OVERFIT * _steps_in_epoch(settings, pairs))
+
+
+def _steps_in_epoch(settings: Settings, pairs: Sequence[Pair]) -> float:
+    return sum(1 for _ in group(pairs, chosen(settings.training.batch_tokens))) / settings.training.accumulation
 
 
 def _size_fine_tuning(settings: Settings, base: Base, pairs: Sequence[Pair], tokens: int) -> Settings:
@@ -96,7 +107,7 @@ def _size_fine_tuning(settings: Settings, base: Base, pairs: Sequence[Pair], tok
 def _with_steps(settings: Settings, pairs: Sequence[Pair], usual_epochs: float, fewest: int) -> Settings:
     training, augmentation = settings.training, settings.augmentation
     taught = augmentation.teacher_share if augmentation.teacher or settings.network.init_from else 0
-    per_epoch = sum(1 for _ in group(pairs, chosen(training.batch_tokens))) / training.accumulation * (1 + taught)
+    per_epoch = _steps_in_epoch(settings, pairs) * (1 + taught)
     steps = training.epochs * per_epoch if training.epochs else max(usual_epochs * per_epoch, fewest)
     return _fill(settings, {"training.steps": math.ceil(steps)})
 

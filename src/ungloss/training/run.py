@@ -16,7 +16,7 @@ from ungloss.text.building import build_cleanup, build_tokenizer, known_glosses
 from ungloss.text.growing import grow_tokenizer, joined_cleanup
 from ungloss.training import team
 from ungloss.training.batches import encode_pairs
-from ungloss.training.budget import steps_within
+from ungloss.training.budget import note_steps, steps_within
 from ungloss.training.course import VALIDATIONS
 from ungloss.training.distillation import taught_pairs
 from ungloss.training.finishing import model_files
@@ -24,7 +24,7 @@ from ungloss.training.hardware import hardware_values, training_mode
 from ungloss.training.job import Job, augmented, usable_count
 from ungloss.training.member import MemberCourse, new_learner
 from ungloss.training.origin import earlier_model
-from ungloss.training.recipe import size_training, size_vocabulary
+from ungloss.training.recipe import size_training, size_vocabulary, steps_to_overfit
 from ungloss.training.rehearsal import needs_rehearsal, rehearsed_pairs
 from ungloss.training.settings import with_values
 from ungloss.training.starting import finished_network
@@ -33,6 +33,7 @@ from ungloss.training.workspace import Legacy, Workspace
 from ungloss.training.workspace import Plan as Plan
 
 _DEV_PASS_IN_TOKENS = 1.5  # Translating a dev token takes about as long as training on this many.
+_CONSISTENCY_COST = 1.65  # The time of a step with R-Drop, against one without.
 _LARGE_EXPORT_IN_TOKENS = 15_000  # The same for exporting a pretrained network in two precisions.
 
 
@@ -84,6 +85,7 @@ def plan_run(corpus: Corpus, settings: Settings, read_options: dict[str, Any], d
         usual = size_training(with_values(settings, {"training.steps": None}), corpus.train, tokenizer, pairs).training
         steps = min(chosen(usual.steps), settings.training.steps or math.inf)
         settings = with_values(settings, {"training.patience": 0, "training.steps": steps})
+    may_drop_consistency = settings.training.consistency is None
     settings = size_training(settings, corpus.train, tokenizer, pairs)
     plan = Plan(
         settings,
@@ -94,7 +96,7 @@ def plan_run(corpus: Corpus, settings: Settings, read_options: dict[str, Any], d
         corpus_checksum(corpus),
         legacy,
     )
-    return plan if deadline is None else _shortened(Job(plan, corpus), deadline)
+    return plan if deadline is None else _shortened(Job(plan, corpus), deadline, may_drop_consistency)
 
 
 def _legacy(earlier: ModelFolder) -> Legacy:
@@ -103,13 +105,19 @@ def _legacy(earlier: ModelFolder) -> Legacy:
     return Legacy(earlier.neighbours().bits, earlier.lexicon(), manifest.lengths, (credit, *manifest.bases))
 
 
-def _shortened(job: Job, deadline: float) -> Plan:
+def _shortened(job: Job, deadline: float, may_drop_consistency: bool) -> Plan:
     dev_tokens = len(job.dev_sample(1000)) * sum(len(pair.target) for pair in job.pairs) / len(job.pairs)
     other_tokens = (VALIDATIONS + 2) * dev_tokens * _DEV_PASS_IN_TOKENS
     other_tokens += _LARGE_EXPORT_IN_TOKENS if job.plan.vocabulary.base else 0
     with training_mode(job.settings.training):
         steps = steps_within(new_learner(job, job.members[0]), deadline, other_tokens, len(job.members))
-    return msgspec.structs.replace(job.plan, settings=with_values(job.settings, {"training.steps": steps}))
+    values: dict[str, float] = {}
+    long_enough = steps_to_overfit(job.settings, job.pairs)
+    if may_drop_consistency and job.settings.training.consistency and steps < long_enough:
+        # As the recipe would choose, given this count of steps.
+        steps, values = min(int(steps * _CONSISTENCY_COST), long_enough - 1), {"training.consistency": 0.0}
+    note_steps(steps)
+    return msgspec.structs.replace(job.plan, settings=with_values(job.settings, values | {"training.steps": steps}))
 
 
 def run(plan: Plan, corpus: Corpus, workspace: Workspace) -> None:

@@ -23,7 +23,7 @@ from ungloss.media.skeleton import Skeleton, find_skeleton
 from ungloss.media.video import Video
 from ungloss.progress import note
 from ungloss.training import team
-from ungloss.training.budget import steps_within
+from ungloss.training.budget import note_steps, steps_within
 from ungloss.training.course import VALIDATIONS
 from ungloss.training.hardware import hardware_values, training_mode
 from ungloss.training.recognition.clips import Clip, read_clips, sample, usable
@@ -141,4 +141,5 @@ def _shortened(job: Job, deadline: float) -> Plan:
     dev_glosses = sum(len(clip.glosses) for clip in job.dev)
     with training_mode(job.settings.training):
         steps = steps_within(new_learner(job), deadline, (VALIDATIONS + 2) * dev_glosses)
+    note_steps(steps)
     return msgspec.structs.replace(job.plan, settings=with_values(job.settings, {"training.steps": steps}))
