@@ -1,11 +1,15 @@
 """Where `--init-from` points, and the settings that come from there."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 from ungloss.errors import UnglossError, require_extra
-from ungloss.inference.folder import MANIFEST, ModelFolder
+from ungloss.inference.folder import MANIFEST, Folder, ModelFolder
 from ungloss.inference.loading import bundled_names, find_model
 from ungloss.training.settings import Flat, flat_settings
+
+AnyFolder = TypeVar("AnyFolder", bound=Folder)
 
 # How a pretrained model is fine-tuned, where that differs from training from nothing.
 _FINE_TUNING = {
@@ -35,13 +39,17 @@ _FIXED_BY_A_BASE = {f"text.{name}" for name in ("units", "vocabulary_size", "min
 _NOT_INHERITED = {"network.init_from", "network.source_vectors", "network.target_vectors"}
 
 
-def earlier_model(name: str) -> ModelFolder | None:
+def earlier_folder(name: str, find: Callable[[str], AnyFolder]) -> AnyFolder | None:
     """The Ungloss model of this name. Any other name is taken for a Hugging Face model's."""
     if name not in bundled_names() and not (name and Path(name, MANIFEST).is_file()):
         return None
-    folder = find_model(name)
+    folder = find(name)
     folder.refuse_export()
     return folder
+
+
+def earlier_model(name: str) -> ModelFolder | None:
+    return earlier_folder(name, find_model)
 
 
 def inherited_values(requested: Flat) -> Flat:

@@ -3,10 +3,9 @@
 from pathlib import Path
 
 from ungloss.errors import UnglossError, require_extra
-from ungloss.inference.folder import MANIFEST
-from ungloss.inference.loading import bundled_names
 from ungloss.inference.recognition.folder import RecognizerFolder
 from ungloss.inference.recognition.loading import find_recognizer
+from ungloss.training.origin import earlier_folder
 from ungloss.training.settings import Flat, flat_settings, requested_values
 
 _HUB_FILE = "model.safetensors"
@@ -26,11 +25,7 @@ _EXAMPLE = "Give ResNet-18 or VGG-11 weights as safetensors, such as timm/resnet
 
 
 def earlier_recognizer(name: str) -> RecognizerFolder | None:
-    if not name or not (name in bundled_names() or Path(name, MANIFEST).is_file()):
-        return None
-    folder = find_recognizer(name)
-    folder.refuse_export()
-    return folder
+    return earlier_folder(name, find_recognizer)
 
 
 def inherited_values(requested: Flat) -> Flat:
