@@ -23,7 +23,9 @@ def build_network(settings: NetworkSettings, tokenizer: Tokenizer, reverse: bool
 
         return Pretrained.blank(settings, base, sizes[0], sizes[not reverse])
     kind = Transformer if settings.architecture == "transformer" else Recurrent
-    network = kind(settings, sizes[reverse], sizes[not reverse], shared=tokenizer.subwords is not None)
+    network = kind(
+        settings, sizes[reverse], sizes[not reverse], tokenizer.vocabulary.source if tokenizer.subwords else ()
+    )
     network.initialise()
     return network
 

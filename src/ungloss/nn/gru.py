@@ -1,5 +1,7 @@
 """A recurrent encoder and decoder, with the attention of Luong et al. (2015) or Bahdanau et al. (2015)."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 
@@ -12,7 +14,7 @@ from ungloss.text.tokenizer import PAD
 class Recurrent(OwnNetwork):
     """Attention reads the top layer's output and is not fed back, so training runs each layer over a whole sentence."""
 
-    def __init__(self, settings: NetworkSettings, source_size: int, target_size: int, shared: bool) -> None:
+    def __init__(self, settings: NetworkSettings, source_size: int, target_size: int, shared: Sequence[str]) -> None:
         super().__init__(settings, source_size, target_size, shared)
         width = self.width
         self.forwards, self.backwards = (

@@ -1,6 +1,7 @@
 """What every translation network offers, and the parts that Ungloss's own networks share."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
@@ -58,14 +59,14 @@ class Network(nn.Module, ABC):
 class OwnNetwork(Network):
     """Embeddings, an output layer, and the option to copy from the source."""
 
-    def __init__(self, settings: NetworkSettings, source_size: int, target_size: int, shared: bool) -> None:
-        """With `shared`, both sides number their tokens alike, and the smaller vocabulary starts the larger."""
+    def __init__(self, settings: NetworkSettings, source_size: int, target_size: int, shared: Sequence[str]) -> None:
+        """`shared` has the subwords, if both sides number theirs alike. The smaller vocabulary starts the larger."""
         super().__init__(settings, target_size)
         self.source_embedding = nn.Embedding(max(source_size, target_size) if shared else source_size, self.width)
         self.target_embedding = self.source_embedding if shared else nn.Embedding(target_size, self.width)
         untied = nn.Parameter(torch.empty(target_size, self.width))
         self.output = Output(self.target_embedding.weight if settings.tie_output else untied, target_size)  # type: ignore[arg-type]
-        self.pointer = Pointer(self.width) if settings.copy else None
+        self.pointer = Pointer(self.width, shared) if settings.copy else None
 
     @abstractmethod
     def encode_source(self, source: Tensor, mask: Tensor) -> tuple[Tensor, Tensors, Tensors]:

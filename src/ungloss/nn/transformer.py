@@ -1,5 +1,6 @@
 """The Transformer (Vaswani et al. 2017), with layer normalisation before or after each part."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -99,7 +100,7 @@ class DecoderLayer(nn.Module):
 class Transformer(OwnNetwork):
     fixed_cache = False  # For runtimes with fixed shapes: only the cache's last `position` places are then in use.
 
-    def __init__(self, settings: NetworkSettings, source_size: int, target_size: int, shared: bool) -> None:
+    def __init__(self, settings: NetworkSettings, source_size: int, target_size: int, shared: Sequence[str]) -> None:
         super().__init__(settings, source_size, target_size, shared)
         self.encoder: Any = nn.ModuleList(EncoderLayer(settings) for _ in range(settings.encoder_layers))
         self.decoder: Any = nn.ModuleList(DecoderLayer(settings) for _ in range(settings.decoder_layers))
