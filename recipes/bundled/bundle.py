@@ -11,10 +11,10 @@ from pathlib import Path
 from msgspec.structs import replace
 
 import ungloss
-from ungloss.config import PATH_SETTINGS, Settings
+from ungloss.config import Settings
 from ungloss.inference.folder import ModelFolder
 from ungloss.training.finishing import described
-from ungloss.training.settings import flat_settings, requested_values, with_values
+from ungloss.training.settings import flat_settings, requested_values, with_values, without_folders
 
 HERE = Path(__file__).parent
 BUNDLED = HERE.parents[1] / "src" / "ungloss" / "bundled"
@@ -30,8 +30,7 @@ def main():
     manifest = folder.manifest
     asked = requested_values(None, HERE / f"{args.name}.toml", None)
     recipe, trained = with_values(Settings(), asked), flat_settings(manifest.settings)
-    wanted = flat_settings(recipe)
-    wanted |= {key: Path(wanted[key]).name for key in PATH_SETTINGS}  # A model keeps only their names.
+    wanted = flat_settings(without_folders(recipe))
     if other := [key for key in asked if not key.startswith("card.") and wanted[key] != trained[key]]:
         parser.error(f"{args.model} was not trained by this recipe: it differs in {', '.join(other)}.")
 

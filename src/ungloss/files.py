@@ -2,8 +2,9 @@
 
 import os
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from ungloss.errors import UnglossError
@@ -39,9 +40,20 @@ def atomic_path(path: StrPath) -> Iterator[Path]:
         temporary.unlink(missing_ok=True)
 
 
-def write_text(path: StrPath, text: str) -> None:
+def write_bytes(path: StrPath, content: bytes) -> None:
     with atomic_path(path) as temporary:
-        temporary.write_text(text, encoding="utf-8", newline="")
+        temporary.write_bytes(content)
+
+
+def write_text(path: StrPath | None, text: str | Iterable[str]) -> None:
+    """Text may come in pieces. Without a path, each goes to standard output as soon as it comes."""
+    with ExitStack() as stack:
+        file = sys.stdout
+        if path is not None:
+            file = stack.enter_context(stack.enter_context(atomic_path(path)).open("w", encoding="utf-8", newline=""))
+        for piece in [text] if isinstance(text, str) else text:
+            file.write(piece)
+            file.flush()
 
 
 def refuse_same_file(source: StrPath | int, output: StrPath) -> None:

@@ -1,14 +1,19 @@
 """Progress and notes, on standard error."""
 
+import os
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from pathlib import Path
+from threading import RLock
 from types import TracebackType
 from typing import Self
 
 _SECONDS_BETWEEN_PLAIN_LINES = 15
+_STANDARD_ERROR = 2
+_one_at_a_time = RLock()
 _collected: ContextVar[list[str] | None] = ContextVar("notes", default=None)
 
 
@@ -27,14 +32,29 @@ def is_collecting() -> bool:
     return _collected.get() is not None
 
 
-def note(message: str) -> None:
+def note(*messages: str) -> None:
     """Tell the person at the terminal something, without disturbing piped results or a progress bar."""
-    if (notes := _collected.get()) is not None:
-        notes.append(message)
-    elif "tqdm" in sys.modules:  # Only then can a bar be showing.
-        sys.modules["tqdm"].tqdm.write(message, file=sys.stderr)
-    else:
-        print(message, file=sys.stderr, flush=True)
+    for message in messages:
+        if (notes := _collected.get()) is not None:
+            notes.append(message)
+        elif "tqdm" in sys.modules:  # Only then can a bar be showing.
+            sys.modules["tqdm"].tqdm.write(message, file=sys.stderr)
+        else:
+            print(message, file=sys.stderr, flush=True)
+
+
+@contextmanager
+def without_native_logs() -> Iterator[None]:
+    """The C++ of MediaPipe and of LiteRT writes past `sys.stderr`. Its errors still arrive, as exceptions."""
+    with _one_at_a_time, Path(os.devnull).open("wb") as nowhere:
+        sys.stderr.flush()
+        kept = os.dup(_STANDARD_ERROR)
+        os.dup2(nowhere.fileno(), _STANDARD_ERROR)
+        try:
+            yield
+        finally:
+            os.dup2(kept, _STANDARD_ERROR)
+            os.close(kept)
 
 
 class Progress:

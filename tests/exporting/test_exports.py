@@ -14,7 +14,7 @@ import ungloss
 from ungloss.inference import loading
 from ungloss.text.tokenizer import EOS
 from ungloss.training.exporting import networks
-from ungloss.training.exporting.agreement import trial_lines
+from ungloss.training.familiar_lines import familiar_lines
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "runtimes"
 RUNTIMES = ["ctranslate2", "litert", "onnx"]
@@ -73,7 +73,7 @@ def test_an_export_agrees_with_its_model_and_carries_its_card(exported, to, prec
 @pytest.mark.parametrize("to", ["ctranslate2", "litert"])
 def test_a_line_is_translated_alike_alone_in_a_batch_and_from_threads(exported, to):
     model = ungloss.load(exported("dgs-weather", to), threads=2)
-    lines = [*trial_lines(model, LINES)[:24], "", "QQQQ"]
+    lines = [*LINES, *familiar_lines(model, 20), "", "QQQQ"]
     with ThreadPoolExecutor(3) as pool:
         alone = list(pool.map(model.translate, lines))
     assert alone == model.translate(lines) == model.translate(lines, batch_size=2)

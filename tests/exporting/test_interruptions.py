@@ -120,8 +120,8 @@ def test_a_second_export_to_one_output_is_turned_away(copying_model, tmp_path, m
         second.append(subprocess.run([sys.executable, "-m", "ungloss", *command], capture_output=True, text=True))
         return lines(*arguments)
 
-    lines = api.trial_lines
-    monkeypatch.setattr(api, "trial_lines", meanwhile)
+    lines = api.familiar_lines
+    monkeypatch.setattr(api, "familiar_lines", meanwhile)
     ungloss.export(copying_model, output, to="onnx")
     assert second[0].returncode == 2 and "Another run is writing" in second[0].stderr
     assert ungloss.load(output).glosses == ungloss.load(copying_model).glosses

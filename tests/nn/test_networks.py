@@ -15,6 +15,7 @@ from ungloss.training.batches import Pair, collate
 from ungloss.training.graphs import export_graphs
 from ungloss.training.loss import SmoothedLoss
 
+PIECES = ["▁", "a", "▁b"] * 10
 KINDS = {
     "pre-norm": {"shared_keys": False},
     "post-norm, untied": {"norm": "post", "tie_output": False},
@@ -34,7 +35,7 @@ TENSORS = torch.from_numpy(BATCH.source), torch.from_numpy(BATCH.previous)
 def network(request):
     torch.manual_seed(0)
     settings = NetworkSettings(width=24, feed_forward=32, dropout=0.1, **KINDS[request.param])
-    network = (Recurrent if settings.architecture == "gru" else Transformer)(settings, 30, 20, shared=True)
+    network = (Recurrent if settings.architecture == "gru" else Transformer)(settings, 30, 20, PIECES)
     network.initialise()
     return network.eval()
 

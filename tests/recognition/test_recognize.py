@@ -13,7 +13,6 @@ from ungloss.corpus.elan.document import read_document
 from ungloss.inference.recognition.recognizer import Recognizer
 from ungloss.inference.recognition.subtitles import format_subtitles
 from ungloss.server.catalogue import open_models, open_recognizer
-from ungloss.training.recognition.exporting import export_recognizer
 
 SENTENCES = ["MORGEN NORD REGEN", "SONNE MORGEN"]
 
@@ -205,11 +204,9 @@ def test_recognised_glosses_make_a_corpus(cli, signing, recognizer, tmp_path):
 
 @pytest.mark.parametrize("precision", ["float32", "int8"])
 def test_an_export_recognises_alike(recognizer, talk, tmp_path, precision):
-    files, agreement = export_recognizer(recognizer, precision)
-    for name, content in files.items():
-        (tmp_path / name).write_bytes(content)
-    assert agreement > 0.9 and not any(name.endswith("safetensors") for name in files)
-    assert [each.line for each in ungloss.load_recognizer(tmp_path).sentences(talk)] == SENTENCES
+    result = ungloss.export(recognizer, tmp_path / "export", to="onnx", precision=precision)
+    assert result.agreement > 0.9 and not list(result.folder.glob("*.safetensors"))
+    assert [each.line for each in ungloss.load_recognizer(result).sentences(talk)] == SENTENCES
 
 
 def test_arrays_need_neither_pytorch_nor_the_video_extra(signing, recognizer, tmp_path):

@@ -7,10 +7,13 @@ import sys
 import time
 
 import pytest
+from msgspec.structs import replace
 from safetensors.numpy import load_file
 
 import ungloss
+from ungloss.inference.confidence import RECORD_ZERO
 from ungloss.training import course
+from ungloss.training.calibration import track_records
 from ungloss.training.loop import Learner
 from ungloss.training.workspace import Workspace
 
@@ -146,10 +149,18 @@ def test_unseen_names_are_copied_even_without_spaces(tmp_path):
     (tmp_path / "corpus.tsv").write_text(
         "".join(f"{a}\t{b}\n" for a, b in [("gloss", "text"), *rows]), encoding="utf-8"
     )
-    settings = {"width": 48, "steps": 700, "batch_tokens": 400, "threads": 1, "end_bias": 0, "consistency": 0}
+    settings = {"width": 48, "steps": 300, "batch_tokens": 400, "threads": 1, "end_bias": 0, "consistency": 0}
     model = ungloss.load(ungloss.train(tmp_path / "corpus.tsv", tmp_path / "model", settings=settings))
     unseen = [pair(character + "龍") for character in characters[:30]]
-    assert sum(model.translate(glosses).text == text for glosses, text in unseen) >= 18
+    assert sum(model.translate(glosses).text == text for glosses, text in unseen) >= 28
+
+
+def test_confidence_learns_which_texts_turn_out_badly(toy, toy_model):
+    model, train = ungloss.load(toy_model), ungloss.read_corpus(toy.folder).train
+    misglossed = [replace(each, text="Bumbum.") if "FOX" in each.gloss else each for each in train]
+    records = track_records(model, misglossed)
+    (fox, _), (cat, _) = map(model.tokenizer.encode_text, ["fox", "cat"])
+    assert records[fox] == min(records) < RECORD_ZERO <= records[cat]
 
 
 def test_a_small_dev_set_gives_safe_defaults_and_says_so(tmp_path, capsys):

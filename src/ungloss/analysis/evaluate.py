@@ -1,9 +1,7 @@
 """A model's scores on a corpus."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from itertools import combinations
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, Unpack
 
@@ -11,13 +9,13 @@ from msgspec.structs import replace
 
 from ungloss.analysis import breakdown
 from ungloss.analysis.breakdown import Outcome
+from ungloss.analysis.outputs import written
 from ungloss.analysis.recognition import recognition_scores
-from ungloss.corpus.layout import corpus_files
 from ungloss.corpus.options import ReadOptions
 from ungloss.corpus.reader import read_corpus
 from ungloss.corpus.records import SPLITS, Corpus, Example, counted
 from ungloss.errors import LineError, UnglossError
-from ungloss.files import StrPath, atomic_path, refuse_same_file
+from ungloss.files import StrPath
 from ungloss.inference.recognition import is_recognizer
 from ungloss.metrics.protocols import metric_keys
 from ungloss.metrics.scoring import Scorer, sentence_chrf
@@ -81,7 +79,7 @@ def evaluate(
     ignore_case = lowercase or protocol == "yin2020"
 
     targets = {"report": report, "output": output, "references": save_references}
-    with _written(targets, corpus, options, model_folders) as texts:
+    with written(targets, corpus, options, model_folders) as texts:
         recognised = first_stage.examples(examples) if first_stage else None
         outcomes = _translate(translator, examples, recognised, data.train, beam, ignore_case, corpus)
         outputs = [outcome.output for outcome in outcomes]
@@ -126,7 +124,7 @@ def _evaluate_recognizer(
     data, split, examples = _read_split(corpus, split, recognizer.read_options, options, need_text=False)
     if split == "dev" and data.dev_set_aside and not recognizer.calibration.fitted:
         note("Training had no dev set of its own, so it may have learnt from these clips. Score the test set instead.")
-    with _written(targets, corpus, options, [model] if isinstance(model, str | os.PathLike) else []) as texts:
+    with written(targets, corpus, options, [model] if isinstance(model, str | os.PathLike) else []) as texts:
         recognised = recognizer.examples(examples)
         texts["output"] = "".join(f"{each.line}\n" for each in recognised)
         texts["references"] = "".join(f"{example.gloss}\n" for example in examples)
@@ -158,26 +156,8 @@ def _read_split(
     if options.get("split_by") is None and (split_by := trained_with.get("split_by")):
         options["split_by"] = split_by  # The dev set must be the one that training set aside.
     data = read_corpus(corpus, need_text=need_text, need_gloss=need_gloss, **options)
-    for message in data.notes:
-        note(message)
+    note(*data.notes)
     return data, *_choose_split(data, split, corpus)
-
-
-@contextmanager
-def _written(
-    targets: dict[str, StrPath | None], corpus: StrPath, options: ReadOptions, model_folders: list[StrPath]
-) -> Iterator[dict[str, str]]:
-    """Gives a place for each target's text, and writes them when the block ends."""
-    wanted = {name: Path(path) for name, path in targets.items() if path is not None}
-    if wanted:
-        _protect_inputs(list(wanted.values()), _input_files(corpus, options, model_folders))
-    texts: dict[str, str] = {}
-    with ExitStack() as stack:
-        # Opened first, so that a place that cannot be written to is found before the long part.
-        files = {name: stack.enter_context(atomic_path(path)) for name, path in wanted.items()}
-        yield texts
-        for name, file in files.items():
-            file.write_text(texts[name], encoding="utf-8", newline="")
 
 
 def _translator(model: Any, threads: int | None) -> tuple["Translator", list[StrPath]]:
@@ -203,21 +183,6 @@ def _choose_split(data: Corpus, split: str | None, corpus: StrPath) -> tuple[str
         present = [f"--split {name} ({counted(len(found), 'pair')})" for name, found in splits.items() if found]
         raise UnglossError(f"{corpus} has no {split} set. Choose {' or '.join(present)}.")
     return split, splits[split]
-
-
-def _input_files(corpus: StrPath, options: ReadOptions, model_folders: list[StrPath]) -> Iterator[Path]:
-    yield from corpus_files(Path(corpus), options)
-    for folder in model_folders:
-        yield from Path(folder).rglob("*")
-
-
-def _protect_inputs(outputs: list[Path], inputs: Iterator[Path]) -> None:
-    for one, other in combinations(outputs, 2):
-        if one.resolve() == other.resolve():
-            raise UnglossError(f"{one} is named for two different outputs. Give each its own file.")
-    for source in inputs:
-        for output in outputs:
-            refuse_same_file(source, output)
 
 
 def _translate(

@@ -30,8 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     report = check(args.corpus, **corpus_options(args))
-    for message in report.notes:
-        note(message)
+    note(*report.notes)
     if args.json:
         print(msgspec.json.format(msgspec.json.encode(report)).decode())
         return

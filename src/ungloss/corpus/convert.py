@@ -48,8 +48,7 @@ def convert(path: StrPath, output: StrPath, **options: Unpack[ReadOptions]) -> i
     if options.get("split_by") and not any(example.split == "dev" for example in examples):
         examples = _with_dev(examples, options.get("split_by") == "signer")
     write_examples(target, examples)
-    for message in notes:
-        note(message)
+    note(*notes)
     return len(examples)
 
 

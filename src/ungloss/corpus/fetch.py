@@ -7,7 +7,7 @@ from urllib.request import urlopen
 
 from ungloss.corpus.catalogue import CATALOGUE, HOST, Download
 from ungloss.errors import UnglossError
-from ungloss.files import StrPath, atomic_path
+from ungloss.files import StrPath, write_bytes
 from ungloss.progress import Progress, note
 
 _TIMEOUT_SECONDS = 30
@@ -33,8 +33,7 @@ def fetch(name: str, output: StrPath, *, mirror: str | None = None) -> Path:
             raise UnglossError(f"{folder / file} exists with other content. Remove it, or choose another folder.")
     # Training files last, so that an interrupted run leaves nothing that trains without its dev or test set.
     for file in sorted(files, key=lambda file: file.startswith("train")):
-        with atomic_path(folder / file) as temporary:
-            temporary.write_bytes(files[file])
+        write_bytes(folder / file, files[file])
     return folder
 
 

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from itertools import chain, count
 
 from ungloss.errors import UnglossError
+from ungloss.text.cleanup import without_accents
 
 
 def vocabulary(spaced: str) -> frozenset[str]:
@@ -42,8 +43,7 @@ _MOST_CANDIDATES = 40
 
 def words(name: str) -> list[str]:
     """The words of a name, without case or accents: "GlossR S1" has gloss, r, s and 1."""
-    bare = "".join(c for c in unicodedata.normalize("NFD", name) if not unicodedata.combining(c))
-    return _WORD.findall(unicodedata.normalize("NFC", _CAMEL_CASE.sub(" ", bare)).casefold())
+    return _WORD.findall(unicodedata.normalize("NFC", _CAMEL_CASE.sub(" ", without_accents(name))).casefold())
 
 
 def is_about(name_words: Sequence[str]) -> bool:

@@ -1,7 +1,7 @@
 """Beam search and forced scoring. Each sentence's result depends on that sentence alone."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -27,76 +27,63 @@ def beam_search(
     ends for a sentence when none is left, or once `beam` have finished and the best of them beats all that go on.
     """
     finished: list[list[Hypothesis]] = [[] for _ in max_lengths]
-    best_finished = np.full(len(max_lengths), -np.inf, np.float32)
-    to_beat = None  # The same, but only for sentences of which `beam` have finished.
-    owners = np.arange(len(max_lengths))  # Each row's sentence.
-    scores, tokens = np.zeros(len(owners), np.float32), np.full(len(owners), BOS)
-    history: list[tuple[list[int], list[int]]] = []  # For each step, its rows' earlier rows and their tokens.
+    least_costs = [math.inf] * len(max_lengths)  # Of each sentence's finished ones. A cost is minus a log-probability.
+    # So few rows are left at each step that lists outrun arrays. A trail is a token, and the trail before it.
+    going: list[tuple[int, float, Any]] = [(owner, 0.0, None) for owner in range(len(max_lengths))]
+    tokens = [BOS] * len(going)
     state, shortest_limit = decoder.start(sources), int(max_lengths.min())
-    banned = np.array([PAD, BOS, EOS]) if allow_unknown else slice(EOS + 1)
+    banned = np.array([PAD, BOS]) if allow_unknown else slice(EOS)
 
     for length in count():
-        totals, _, state = decoder.step(state, tokens)
-        endings = totals[:, EOS] + (scores if length else -np.inf)  # An empty sentence is no answer.
-        totals[:, banned] = -np.inf
+        scores, _, state = decoder.step(state, np.array(tokens))
+        scores[:, banned] = -np.inf
+        if not length:  # An empty sentence is no answer.
+            scores[:, EOS] = -np.inf
         if length >= shortest_limit:
-            totals[max_lengths[owners] <= length] = -np.inf
-        best = best_finished.copy()
-        np.maximum.at(best, owners, np.maximum(np.maximum.reduce(totals, 1) + scores, endings))
-        floors = best[owners] - margin
-        rows, tokens, scores, ranks = _best_above(totals, scores, floors - scores, owners, beam)
-
-        ends = (endings > floors).nonzero()[0]
-        if len(ends):
-            last = ranks == beam - 1  # Ending must be among the best choices.
-            worst_kept = dict(zip(owners[rows[last]].tolist(), scores[last].tolist(), strict=True))
-            for row, owner, score in zip(ends.tolist(), owners[ends].tolist(), endings[ends].tolist(), strict=True):
-                if score > worst_kept.get(owner, -math.inf):
-                    finished[owner].append(Hypothesis(_traced(history, row), score))
-                    best_finished[owner] = max(best_finished[owner], score)
-                    if len(finished[owner]) >= beam:
-                        to_beat = np.full_like(best, -np.inf) if to_beat is None else to_beat
-                        to_beat[owner] = best_finished[owner]
-        owners = owners[rows]
-        if to_beat is not None:  # A sentence's best continuation comes first among its own.
-            going = scores[np.arange(len(rows)) - ranks] > to_beat[owners]
-            rows, tokens, scores, owners = rows[going], tokens[going], scores[going], owners[going]
-        if not len(rows):
+            at_limit = max_lengths[[owner for owner, _, _ in going]] <= length
+            scores[at_limit, :EOS] = scores[at_limit, EOS + 1 :] = -np.inf
+        size = scores.shape[1]
+        options = [((its := going[at // size])[0], its[1] - score, at) for at, score in _likely(scores, beam, margin)]
+        options.sort()
+        before, going, rows, tokens, sentence, room, most = going, [], [], [], -1, 0, 0.0
+        for owner, cost, at in options:
+            if owner != sentence:
+                sentence, room, most = owner, beam, min(cost, least_costs[owner]) + margin
+            if not room or cost >= most:
+                continue
+            row, token = divmod(at, size)
+            if token == EOS:
+                finished[owner].append(Hypothesis(_traced(before[row][2]), -cost))
+                least_costs[owner] = min(least_costs[owner], cost)
+            elif cost >= least_costs[owner] and room == beam and len(finished[owner]) >= beam:
+                room = 0
+            else:
+                going.append((owner, cost, (token, before[row][2])))
+                rows.append(row)
+                tokens.append(token)
+                room -= 1
+        if not going:
             break
-        history.append((rows.tolist(), tokens.tolist()))
-        state = decoder.select(state, rows)
+        state = decoder.select(state, np.array(rows))
     return finished
 
 
-def _traced(history: list[tuple[list[int], list[int]]], row: int) -> list[int]:
+def _traced(trail: Any) -> list[int]:
     text = []
-    for rows, tokens in reversed(history):
-        text.append(tokens[row])
-        row = rows[row]
+    while trail:
+        token, trail = trail
+        text.append(token)
     return text[::-1]
 
 
-def _best_above(
-    next_scores: Floats, scores: Floats, needed: Floats, owners: Ints, beam: int
-) -> tuple[Ints, Ints, Floats, Ints]:
-    """Each sentence's `beam` best continuations of those that score what is needed: rows, tokens, totals and ranks."""
-    wanted = (next_scores > needed[:, None]).ravel()
-    if np.count_nonzero(wanted) <= _WORTH_SORTING * len(scores):
-        places = wanted.nonzero()[0]
-        (rows, tokens), values = np.divmod(places, next_scores.shape[1]), next_scores.take(places)
-    else:
-        best, values = _take_best(next_scores, beam)
-        rows, places = (values > needed[:, None]).nonzero()
-        tokens, values = best[rows, places], values[rows, places]
-    totals, sentences = values + scores[rows], owners[rows]
-    if len(rows) < 2:
-        return rows, tokens, totals, np.zeros(len(rows), np.int64)
-    ranks = np.arange(len(rows)) - sentences.searchsorted(sentences)
-    order = np.lexsort((-totals, sentences))
-    if len(rows) > beam:
-        kept = ranks < beam
-        order, ranks = order[kept], ranks[kept]
-    return rows[order], tokens[order], totals[order], ranks
+def _likely(scores: Floats, beam: int, margin: float) -> Iterable[tuple[int, float]]:
+    """The flat places and the scores of those within the margin of their row's best, or of enough of them."""
+    places = (scores > np.maximum.reduce(scores, 1, keepdims=True) - margin).ravel().nonzero()[0]
+    if len(places) <= _WORTH_SORTING * len(scores):
+        return zip(places.tolist(), scores.take(places).tolist(), strict=True)
+    tokens, values = _take_best(scores, beam + 1)  # One may be EOS, which takes no place in the beam.
+    places, wanted = tokens + scores.shape[1] * np.arange(len(scores))[:, None], values > values[:, :1] - margin
+    return zip(places[wanted].tolist(), values[wanted].tolist(), strict=True)
 
 
 def _take_best(candidates: Floats, most: int) -> tuple[Ints, Floats]:

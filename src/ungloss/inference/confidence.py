@@ -25,8 +25,10 @@ Sign = Literal[
     "rarity",
     "sustained",
     "covered",
+    "track_record",
 ]
 
+RECORD_ZERO, RECORD_STEPS = 128, 64  # A token's track record is one byte: its zero, and its steps in a chrF of 1.
 _BITS_FOR_EACH_PAIR = 16  # An unseen pair then passes for a seen one 6% of the time.
 
 
@@ -68,12 +70,18 @@ def rarities_of(glosses: Sequence[str]) -> dict[str, float]:
 
 
 def signs(
-    source: Source, hypothesis: Hypothesis, neighbours: Neighbours, lexicon: Lexicon[int], rarities: Mapping[str, float]
+    source: Source,
+    hypothesis: Hypothesis,
+    neighbours: Neighbours,
+    lexicon: Lexicon[int],
+    rarities: Mapping[str, float],
+    records: bytes,
 ) -> dict[Sign, float]:
     length, count = len(hypothesis.tokens) + 1, len(source.glosses)
     probability = math.exp(hypothesis.log_probability / length)
     lost, gained, vouched = lexicon.check(source.glosses, hypothesis.tokens)
     known = [rarities[gloss] for gloss in source.glosses if gloss in rarities]
+    record = sum([records[token] - RECORD_ZERO for token in hypothesis.tokens]) if records else 0
     return {
         "probability": probability,
         "near_certainty": probability**4,
@@ -87,6 +95,7 @@ def signs(
         "rarity": sum(known) / max(len(known), 1),
         "sustained": probability * math.log(length),  # A short text is easily probable.
         "covered": vouched / count,
+        "track_record": record / RECORD_STEPS / length,
     }
 
 
@@ -96,6 +105,7 @@ class Calibration(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     intercept: float
     weights: dict[Sign, float]
     fitted: bool = True
+    track_records: bytes = b""  # For each token: how much better or worse the texts turn out in which it is written.
 
     def confidence(self, values: dict[Sign, float]) -> float:
         total = self.intercept + sum([weight * values[name] for name, weight in self.weights.items()])

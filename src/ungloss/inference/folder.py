@@ -109,6 +109,14 @@ def checksum(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
+def checksums(files: dict[str, bytes]) -> dict[str, str]:
+    return {name: checksum(content) for name, content in sorted(files.items())}
+
+
+def readable_json(value: object) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(value)) + b"\n"
+
+
 class Folder:
     """The folder of a translator or of a recogniser."""
 

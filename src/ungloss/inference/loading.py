@@ -61,6 +61,10 @@ def load(model: StrPath | Sequence[StrPath], threads: int | None = None, beam: i
     )
 
 
+def as_translator(model: StrPath | Translator) -> Translator:
+    return load(model) if isinstance(model, str | os.PathLike) else model
+
+
 def models(model: StrPath | None = None) -> list[ModelInfo]:
     """The bundled models, or only the one that is named."""
     folders = [Folder(model_path(name)) for name in (bundled_names() if model is None else [model])]

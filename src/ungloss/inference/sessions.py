@@ -7,17 +7,19 @@ from ungloss.decoding.interface import Ints
 from ungloss.inference.cached import Arrays, CachedDecoder, State
 
 
-def _open(graph: bytes) -> onnxruntime.InferenceSession:
+def open_graph(graph: bytes, threads: int = 1, shapes_repeat: bool = True) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
-    # Threads work on separate batches instead: that is faster at this size, and cannot change a result.
-    options.intra_op_num_threads = 1
+    options.intra_op_num_threads = threads
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.enable_mem_pattern = shapes_repeat  # It keeps a plan of memory for each shape of input.
     options.log_severity_level = 3
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 
 class OnnxDecoder(CachedDecoder):
     def __init__(self, encoder: bytes, step: bytes) -> None:
-        self._encoder, self._step = _open(encoder), _open(step)
+        # Threads work on separate batches instead: that is faster at this size, and cannot change a result.
+        self._encoder, self._step = open_graph(encoder), open_graph(step)
         self._state_names = [output.name for output in self._encoder.get_outputs()]
         self._memory_count = sum(name.startswith("memory") for name in self._state_names)
         self._outputs = [output.name for output in self._step.get_outputs()]

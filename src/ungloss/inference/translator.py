@@ -220,7 +220,8 @@ class Translator:
 
     def signs(self, candidates: Candidates, place: int) -> dict[Sign, float]:
         """What confidence is computed from."""
-        return signs(candidates.source, candidates.hypotheses[place], self.neighbours, self.lexicon, self._rarities)
+        known = self.neighbours, self.lexicon, self._rarities, self.calibration.track_records
+        return signs(candidates.source, candidates.hypotheses[place], *known)
 
     def read_line(self, index: int, line: str) -> tuple[Source, Sentence]:
         """A line as the first network reads it, and its tokens for each network."""

@@ -1,10 +1,7 @@
 """MediaPipe Holistic, a frame at a time."""
 
-import os
-import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,10 +10,10 @@ from numpy.typing import NDArray
 from ungloss.errors import require_extra
 from ungloss.media.groups import HOLISTIC
 from ungloss.media.recording import Pixels
+from ungloss.progress import without_native_logs
 
 Landmarks = NDArray[np.float32]  # [Holistic's points, 4]: x and y in pixels, depth, and confidence.
 
-_silence = threading.Lock()
 _idle: list[Any] = []
 
 
@@ -26,7 +23,7 @@ def track(frames: Iterable[Pixels], size: tuple[int, int]) -> Iterator[tuple[Pix
         previous, has_logged = None, False
         for frame in frames:
             if frame is not previous:  # A variable rate may repeat one frame many times.
-                with nullcontext() if has_logged else _without_native_logs():
+                with nullcontext() if has_logged else without_native_logs():
                     found = model.process(frame)
                 has_logged = has_logged or found.face_landmarks is not None  # It warns once more, at the first face.
                 previous, landmarks = frame, _landmarks(found) * np.array([*size, 1, 1], np.float32)
@@ -37,7 +34,7 @@ def track(frames: Iterable[Pixels], size: tuple[int, int]) -> Iterator[tuple[Pix
 def _model() -> Iterator[Any]:
     """Models are used again: a new one takes as long as twenty frames, and leaves megabytes behind when closed."""
     require_extra("video", "mediapipe")
-    with _without_native_logs():
+    with without_native_logs():
         from mediapipe.python.solutions.holistic import Holistic
 
         # Its smoothing assumes 30 frames a second, so with it the points would depend on the rate.
@@ -57,16 +54,3 @@ def _landmarks(found: Any) -> Landmarks:
         rows = part and [(at.x, at.y, at.z, at.visibility if is_body else 1) for at in part.landmark]
         parts.append(rows or np.zeros((len(group.points), 4)))
     return np.concatenate(parts, dtype=np.float32)
-
-
-@contextmanager
-def _without_native_logs() -> Iterator[None]:
-    """MediaPipe's C++ writes harmless warnings straight to standard error, and has no setting against that."""
-    with _silence, Path(os.devnull).open("w") as nowhere:
-        kept = os.dup(2)
-        os.dup2(nowhere.fileno(), 2)
-        try:
-            yield
-        finally:
-            os.dup2(kept, 2)
-            os.close(kept)

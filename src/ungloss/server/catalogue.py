@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 from ungloss.errors import UnglossError, require_extra
 from ungloss.files import StrPath
 from ungloss.inference import loading
-from ungloss.inference.folder import Folder
 from ungloss.inference.translator import Translator
 from ungloss.progress import note
 
@@ -73,8 +72,7 @@ def open_recognizer(name: StrPath, threads: int | None, served: Mapping[str, Ser
 
 def _bundled_translators() -> list[str]:
     """The smallest first: it is the quickest, and the page opens with it."""
-    found = sorted(loading.models(), key=lambda info: info.megabytes)
-    return [info.name for info in found if Folder(loading.model_path(info.name)).summary.kind == "translator"]
+    return [info.name for info in sorted(loading.models(), key=lambda info: info.megabytes)]
 
 
 def _describe(translator: Translator, info: loading.ModelInfo) -> Description:

@@ -66,8 +66,7 @@ def train(
     require_extra("train")
     recognizing = _is_for_recognizer(wanted, Path(output), resume, overwrite)
     data = read_corpus(corpus, need_text=not recognizing, **options)
-    for message in data.notes:
-        note(message)
+    note(*data.notes)
     if not data.train:
         raise UnglossError(f"{corpus} has no training pairs. Give a corpus with a train split, or one with no splits.")
 

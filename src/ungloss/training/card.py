@@ -11,7 +11,7 @@ _LIMITS = """\
 - It does not replace an interpreter. Do not rely on it where a mistake can harm someone."""
 
 
-def write_card(name: str, manifest: Manifest, example: str) -> str:
+def write_card(name: str, manifest: Manifest) -> str:
     settings, results = manifest.settings, manifest.results
     card, network = settings.card, settings.network
     rows = [
@@ -39,7 +39,7 @@ def write_card(name: str, manifest: Manifest, example: str) -> str:
 
 {card.domain or "Translates glosses like those of its training corpus. Its maker has not described that domain."}
 
-    {shlex.join(["ungloss", "translate", "-m", name, example])}
+    {shlex.join(["ungloss", "translate", "-m", name, results["example"]])}
 
 ## Data
 

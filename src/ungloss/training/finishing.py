@@ -3,14 +3,12 @@
 import random
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
-import torch
 from safetensors.torch import save
 
-from ungloss.config import PATH_SETTINGS, SearchSettings, chosen
+from ungloss.config import SearchSettings, chosen
 from ungloss.corpus.records import Example
 from ungloss.inference.folder import (
     CARD,
@@ -21,24 +19,22 @@ from ungloss.inference.folder import (
     VOCABULARY,
     Credit,
     Manifest,
-    Member,
-    checksum,
+    checksums,
+    readable_json,
 )
 from ungloss.inference.sessions import OnnxDecoder
 from ungloss.inference.translator import Candidates, Translator
 from ungloss.metrics.scoring import score
-from ungloss.nn.int8 import quantise
 from ungloss.nn.network import Network
 from ungloss.nn.stored import with_end_bias
 from ungloss.nn.weights import weights_of
 from ungloss.progress import note
-from ungloss.training.batches import collate, group
 from ungloss.training.calibration import calibrate
 from ungloss.training.card import write_card
 from ungloss.training.curves import Point, curve_files
-from ungloss.training.graphs import export_graphs
+from ungloss.training.graphs import export_graphs, quantised
 from ungloss.training.job import Job
-from ungloss.training.settings import flat_settings, with_values
+from ungloss.training.settings import without_folders
 from ungloss.training.tuning import END_BIASES, MIN_DEV, safe_search, tune_search
 
 _RANGE_SENTENCES = 400
@@ -49,8 +45,7 @@ _RERANKING = ["token_reward", "reverse_weight", "consensus"]
 
 
 def model_files(job: Job, networks: Sequence[Network], name: str, history: Sequence[Point]) -> dict[str, bytes]:
-    extra_files = curve_files(history)
-    files = extra_files | {VOCABULARY: msgspec.json.encode(job.plan.vocabulary), NEIGHBOURS: job.neighbours.bits}
+    files = {VOCABULARY: msgspec.json.encode(job.plan.vocabulary), NEIGHBOURS: job.neighbours.bits}
     files |= job.tokenizer.files
     files[LEXICON] = msgspec.json.encode(job.lexicon, order="deterministic")
     files |= {member.weights: save(weights_of(network)) for member, network in zip(job.members, networks, strict=True)}
@@ -64,25 +59,23 @@ def model_files(job: Job, networks: Sequence[Network], name: str, history: Seque
         "example": example_line(job, model),
         "dev": _dev_scores(job, model),
     }
-    file_names = {key: Path(flat_settings(job.settings)[key]).name for key in PATH_SETTINGS}
     manifest = Manifest(
         FORMAT_VERSION,
-        msgspec.structs.replace(with_values(job.settings, file_names), search=model.search),
+        msgspec.structs.replace(without_folders(job.settings), search=model.search),
         job.plan.cleanup,
         job.lengths,
         tuple(job.members),
         model.calibration,
         job.plan.read_options,
         results,
-        {file: checksum(content) for file, content in sorted(files.items()) if file not in extra_files},
+        checksums(files),
         bases=_bases(job),
     )
-    return files | described(name, manifest)
+    return files | curve_files(history) | described(name, manifest)
 
 
 def described(name: str, manifest: Manifest) -> dict[str, bytes]:
-    card = write_card(name, manifest, manifest.results["example"])
-    return {CARD: card.encode(), MANIFEST: msgspec.json.format(msgspec.json.encode(manifest)) + b"\n"}
+    return {CARD: write_card(name, manifest).encode(), MANIFEST: readable_json(manifest)}
 
 
 def example_line(job: Job, model: Translator) -> str:
@@ -95,14 +88,6 @@ def example_line(job: Job, model: Translator) -> str:
     short = sorted(filter(None, lines), key=lambda line: abs(len(line.split()) - 4))[:20]
     confidences = [translation.confidence for translation in model.translate(short)]
     return short[confidences.index(max(confidences))] if short else model.glosses[0]
-
-
-def _quantised(job: Job, member: Member, network: Network) -> Network:
-    pairs = random.Random(0).sample(
-        job.pairs, min(len(job.pairs), _RANGE_SENTENCES // (4 if job.plan.vocabulary.base else 1))
-    )
-    batches = map(collate, group(pairs if member.direction == "forward" else [pair.reversed() for pair in pairs], 2000))
-    return quantise(network, ((torch.from_numpy(batch.source), torch.from_numpy(batch.previous)) for batch in batches))
 
 
 class _Tuned(NamedTuple):
@@ -141,7 +126,9 @@ def _finished(job: Job, networks: Sequence[Network]) -> tuple[Translator, dict[s
     # Reranking adds whole log-probabilities. A model without it ranks as any runtime can, unless asked otherwise.
     unused = ["length_penalty"] if job.settings.ensemble.reverse_members else _RERANKING
     search = msgspec.structs.replace(search, **{name: getattr(search, name) or 0.0 for name in unused})
-    int8 = [_quantised(job, member, network) for member, network in zip(job.members, networks, strict=True)]
+    count = min(len(job.pairs), _RANGE_SENTENCES // (4 if job.plan.vocabulary.base else 1))
+    pairs = random.Random(0).sample(job.pairs, count)
+    int8 = [quantised(network, member, pairs) for member, network in zip(job.members, networks, strict=True)]
     # A pretrained network may not bear int8. It stays in float unless dev shows that it does, or it would not fit.
     may_be_float = job.plan.vocabulary.base and _parameters(networks[:1]) < _MOST_FLOAT_PARAMETERS
     if job.usable_dev < MIN_DEV:
@@ -160,7 +147,8 @@ def _finished(job: Job, networks: Sequence[Network]) -> tuple[Translator, dict[s
             best, precision = exact, "float32"
         else:
             note(f"In int8 the dev score changes by {best.merit - exact.merit:+.1f}, so the model runs in int8.")
-    return replace(best.model, calibration=calibrate(best.model, dev, best.found)), best.graphs, precision
+    calibration = calibrate(best.model, job.record_sample(), dev, best.found)
+    return replace(best.model, calibration=calibration), best.graphs, precision
 
 
 def _parameters(networks: Sequence[Network]) -> int:

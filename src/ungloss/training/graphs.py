@@ -2,13 +2,17 @@
 
 import io
 import warnings
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
 
+from ungloss.inference.folder import Member
+from ungloss.nn.int8 import quantise
 from ungloss.nn.layers import Seating
 from ungloss.nn.network import Network, Tensors
 from ungloss.text.tokenizer import BOS, EOS
+from ungloss.training.batches import Pair, collate, group
 
 
 class _Part(nn.Module):
@@ -29,6 +33,12 @@ class _Step(_Part):
     ) -> Tensors:
         scores, attention, cache = self.network.decode(tokens, position, memory, cache, Seating(seated, seats))
         return [scores.log_softmax(1), attention, *cache]
+
+
+def quantised(network: Network, member: Member, pairs: Sequence[Pair]) -> Network:
+    """An int8 copy, with the ranges that its layers meet on these pairs."""
+    batches = map(collate, group(pairs if member.direction == "forward" else [pair.reversed() for pair in pairs], 2000))
+    return quantise(network, ((torch.from_numpy(batch.source), torch.from_numpy(batch.previous)) for batch in batches))
 
 
 @torch.no_grad()

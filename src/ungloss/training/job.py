@@ -21,6 +21,8 @@ from ungloss.training.recipe import measure_lengths
 from ungloss.training.substitution import Substitution
 from ungloss.training.workspace import Plan
 
+_RECORD_SENTENCES = 8000
+
 
 def augmented(train: Sequence[Example], cleanup: Cleanup, settings: Settings) -> list[tuple[str, str]]:
     if not settings.augmentation.methods:
@@ -70,6 +72,12 @@ class Job:
 
     def dev_sample(self, most: int) -> list[Example]:
         return self.dev if len(self.dev) <= most else random.Random(0).sample(self.dev, most)
+
+    def record_sample(self) -> list[Example]:
+        """Training pairs for the tokens' track records: fewer for a pretrained network, whose search is slow."""
+        most = _RECORD_SENTENCES // (10 if self.plan.vocabulary.base else 1)
+        drawn = random.Random(0).sample(self.train, min(len(self.train), most))
+        return [example for example in drawn if _is_within_limit(example.gloss, self.tokenizer)]
 
     def translator(
         self, forward: Sequence[Decoder], reverse: Sequence[Decoder] = (), threads: int | None = None

@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from ungloss.errors import UnglossError
-from ungloss.files import atomic_path
+from ungloss.files import write_bytes
 from ungloss.inference.folder import MANIFEST, Folder
 
 
@@ -85,8 +85,7 @@ class Destination:
 
 def write_files(folder: Path, files: dict[str, bytes]) -> None:
     for name in sorted(files, key=lambda name: name == MANIFEST):
-        with atomic_path(folder / name) as temporary:
-            temporary.write_bytes(files[name])
+        write_bytes(folder / name, files[name])
 
 
 def is_occupied(path: Path) -> bool:

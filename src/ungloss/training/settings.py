@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from ungloss.config import Settings
+from ungloss.config import PATH_SETTINGS, Settings
 from ungloss.corpus.lines import read_lines
 from ungloss.errors import UnglossError
 from ungloss.files import StrPath
@@ -81,6 +81,11 @@ def with_values(settings: Settings, values: Flat) -> Settings:
             reason = str(error).partition(" - at ")[0].replace("`", "")
             raise UnglossError(f"The setting {key} cannot be {value!r}. {reason}{_choices(section, name)}.") from error
     return settings
+
+
+def without_folders(settings: Settings) -> Settings:
+    """As a model stores them: it may be shared, and a path can say who made it."""
+    return with_values(settings, {key: Path(flat_settings(settings)[key]).name for key in PATH_SETTINGS})
 
 
 def _choices(section: str, name: str) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ungloss.corpus.tables.writing import write_table
-from ungloss.files import atomic_path, write_text
+from ungloss.files import write_bytes, write_text
 from ungloss.metrics.protocols import LABELS
 from ungloss.training.sweep_cells import MODEL, TRAINING, Cell, Row, Work
 from ungloss.training.sweep_plots import pictures
@@ -44,8 +44,7 @@ def write_results(sweep: Sweep, work: Work, output: Path) -> dict[str, Any]:
         write_table(files["results.csv"], *_spreadsheet(result))
         write_text(files["results.json"], json.dumps(result, indent=2, ensure_ascii=False) + "\n")
         for name, picture in drawn.items():
-            with atomic_path(files[name]) as temporary:
-                temporary.write_bytes(picture)
+            write_bytes(files[name], picture)
     return result
 
 

@@ -13,7 +13,8 @@ from filelock import FileLock
 from ungloss.config import Settings
 from ungloss.corpus.reader import read_corpus
 from ungloss.errors import UnglossError
-from ungloss.files import write_text
+from ungloss.files import write_bytes, write_text
+from ungloss.inference.folder import readable_json
 from ungloss.inference.loading import load
 from ungloss.metrics.scoring import score
 from ungloss.training.api import train
@@ -66,7 +67,7 @@ def _evaluate(cell: Cell, evaluation: Evaluation) -> None:
 
 
 def _write(cell: Cell, name: str, values: dict[str, Any]) -> None:
-    write_text(cell.file(name), msgspec.json.format(msgspec.json.encode(values)).decode() + "\n")
+    write_bytes(cell.file(name), readable_json(values))
 
 
 def _end_with_the_sweep() -> None:

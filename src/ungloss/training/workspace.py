@@ -13,7 +13,7 @@ from torch import Tensor
 
 from ungloss.config import Settings
 from ungloss.errors import UnglossError
-from ungloss.files import atomic_path
+from ungloss.files import write_bytes
 from ungloss.inference.folder import FORMAT_VERSION, Credit, Lengths
 from ungloss.text.cleanup import Cleanup
 from ungloss.text.lexicon import Lexicon
@@ -85,8 +85,7 @@ class Workspace:
 
     def start(self, plan: msgspec.Struct) -> None:
         self.remove()
-        with atomic_path(self.path / _PLAN) as temporary:
-            temporary.write_bytes(msgspec.json.encode(plan))
+        write_bytes(self.path / _PLAN, msgspec.json.encode(plan))
 
     def plan(self, kind: type[AnyPlan]) -> AnyPlan:
         try:
@@ -95,8 +94,7 @@ class Workspace:
             raise self._damaged(_PLAN, error) from error
 
     def save(self, name: str, tensors: dict[str, Tensor], values: dict[str, Any]) -> None:
-        with atomic_path(self.path / f"{name}.safetensors") as temporary:
-            temporary.write_bytes(save(tensors, {"values": json.dumps(values)}))
+        write_bytes(self.path / f"{name}.safetensors", save(tensors, {"values": json.dumps(values)}))
 
     def load(self, name: str) -> tuple[dict[str, Tensor], dict[str, Any]] | None:
         path = self.path / f"{name}.safetensors"

@@ -16,7 +16,7 @@ from lxml import etree
 from ungloss.corpus import names
 from ungloss.corpus.elan.document import Document, read_document
 from ungloss.errors import UnglossError
-from ungloss.files import atomic_path
+from ungloss.files import write_bytes
 
 Draft = tuple[float, float, str]  # Start and end in milliseconds, and the text.
 
@@ -85,8 +85,7 @@ def _write_tiers(root: Any, drafts: list[tuple[str, str, list[Draft]]], output: 
     annotator = _annotator(root)
     for tier in tiers:
         tier.set("ANNOTATOR", annotator)
-    with atomic_path(output) as temporary:
-        temporary.write_bytes(etree.tostring(root.getroottree(), encoding="UTF-8", xml_declaration=True) + b"\n")
+    write_bytes(output, etree.tostring(root.getroottree(), encoding="UTF-8", xml_declaration=True) + b"\n")
 
 
 def refuse_edited(output: Path, source: Path | None = None) -> None:

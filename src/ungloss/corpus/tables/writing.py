@@ -4,7 +4,6 @@ import csv
 import io
 import json
 import re
-import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -31,14 +30,14 @@ def write_table(output: Path | None, header: Sequence[str], rows: Rows, delimite
         keys: list[str] = []
         for heading in header:
             keys.append(names.unused(heading or "column", keys, "_"))
-        _emit(output, _json_lines(dict(zip(keys, row, strict=True)) for row in rows))
+        write_text(output, _json_lines(dict(zip(keys, row, strict=True)) for row in rows))
     else:
         if suffix == ".tsv" or (suffix == ".csv" and delimiter == "\t"):
             delimiter = None
         delimiter = delimiter or ("," if suffix == ".csv" else "\t")
         text = _delimited([header, *rows], delimiter, guard=suffix == ".csv" or delimiter in ",;")
         # Without a byte-order mark, Excel reads a .csv file in the local code page.
-        _emit(output, "\ufeff" + text if suffix == ".csv" and not text.isascii() else text)
+        write_text(output, "\ufeff" + text if suffix == ".csv" and not text.isascii() else text)
 
 
 def write_extended(table: Table, output: Path | None, headings: Sequence[str], added: Rows) -> None:
@@ -47,7 +46,7 @@ def write_extended(table: Table, output: Path | None, headings: Sequence[str], a
     headings = [names.unused(heading, table.header, "_") for heading in headings]
     if table.records is not None and suffix not in (".csv", ".tsv", ".xlsx"):
         pairs = zip(table.records, added, strict=True)
-        _emit(output, _json_lines(record | dict(zip(headings, values, strict=True)) for record, values in pairs))
+        write_text(output, _json_lines(record | dict(zip(headings, values, strict=True)) for record, values in pairs))
     elif output and table.sheet and suffix == ".xlsx":
         from ungloss.corpus.tables.workbook import extend_workbook
 
@@ -74,10 +73,3 @@ def _delimited(rows: Rows, delimiter: str, guard: bool) -> str:
 
 def _json_lines(records: Iterable[dict[str, object]]) -> str:
     return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
-
-
-def _emit(output: Path | None, text: str) -> None:
-    if output:
-        write_text(output, text)
-    else:
-        sys.stdout.write(text)

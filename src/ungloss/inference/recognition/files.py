@@ -15,11 +15,11 @@ from ungloss.corpus.options import ReadOptions, check_options
 from ungloss.corpus.reader import read_corpus
 from ungloss.corpus.records import SPLITS, Example, counted, some
 from ungloss.errors import UnglossError
-from ungloss.files import StrPath, refuse_same_file
+from ungloss.files import StrPath, refuse_same_file, write_text
 from ungloss.inference.output import is_low
 from ungloss.inference.recognition.loading import as_recognizer
 from ungloss.inference.recognition.recognizer import Recognition, Recognizer
-from ungloss.inference.recognition.subtitles import would_wipe, write_pieces
+from ungloss.inference.recognition.subtitles import would_wipe
 from ungloss.media.recording import clock
 from ungloss.media.video import frame_files, recording_files
 from ungloss.progress import note
@@ -63,7 +63,7 @@ def recognize_files(
             write_examples(target, rows)
             note(f"Wrote {counted(len(rows), 'sentence')} to {target}.")
     else:
-        write_pieces((_json(*each) if as_json else _plain(*each) for each in found), target)
+        write_text(target, (_json(*each) if as_json else _plain(*each) for each in found))
 
 
 def _is_corpus(path: Path) -> bool:
@@ -77,8 +77,7 @@ def _is_corpus(path: Path) -> bool:
 def _in_corpus(recognizer: Recognizer, path: str, fps: float | None, options: ReadOptions) -> Found:
     options.setdefault("split_by", recognizer.read_options.get("split_by"))  # To find the dev set that training had.
     corpus = read_corpus(path, need_text=False, need_gloss=False, **options)
-    for message in corpus.notes:
-        note(message)
+    note(*corpus.notes)
     # A dev set that was set aside is recorded: the choice rests on the glosses, and they are about to change.
     examples = [replace(example, split=split) for split in SPLITS for example in getattr(corpus, split)]
     results = recognizer.examples(examples, fps=fps)

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 from msgspec.structs import replace
 
 from ungloss.decoding.interface import Floats
@@ -14,6 +13,7 @@ from ungloss.inference.loading import available_cores, bundled_names, model_path
 from ungloss.inference.recognition.folder import GRAPHS, RecognizerFolder
 from ungloss.inference.recognition.inputs import Frames
 from ungloss.inference.recognition.recognizer import Recognizer
+from ungloss.inference.sessions import open_graph
 from ungloss.inference.translator import check_counts
 
 _BYTES_AT_ONCE = 2**20  # Seven full-size frames, each of which grows to tens of megabytes inside the network.
@@ -56,14 +56,7 @@ def find_recognizer(model: StrPath) -> RecognizerFolder:
 
 
 def onnx_network(front: bytes, sequence: bytes, *, threads: int = 1) -> Callable[[Frames], Floats]:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    options.enable_mem_pattern = False  # Each clip has another length.
-    options.log_severity_level = 3
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    per_frame, over_time = (
-        onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"]) for graph in (front, sequence)
-    )
+    per_frame, over_time = (open_graph(graph, threads, shapes_repeat=False) for graph in (front, sequence))
 
     def network(frames: Frames) -> Floats:
         features = [per_frame.run(["features"], {"frames": part})[0] for part in in_parts(frames)]

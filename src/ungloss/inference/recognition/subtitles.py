@@ -1,7 +1,6 @@
 """Writing the subtitles of a recording: as text, JSON, SubRip, WebVTT, a table or ELAN."""
 
 import html
-import sys
 from collections.abc import Iterable, Iterator, Sized
 from itertools import chain, islice
 from pathlib import Path
@@ -11,7 +10,7 @@ import msgspec
 from ungloss.corpus.elan.drafts import refuse_edited, write_new
 from ungloss.corpus.records import clean_text
 from ungloss.errors import UnglossError
-from ungloss.files import StrPath, atomic_path
+from ungloss.files import StrPath, write_text
 from ungloss.inference.output import Caveats, marked
 from ungloss.inference.recognition.loading import as_recognizer
 from ungloss.inference.recognition.recognizer import Recognizer
@@ -55,7 +54,7 @@ def write_subtitles(
     elif target and suffix in _TABLES:
         _write_table(subtitles, target)
     else:
-        write_pieces(format_subtitles(subtitles, ".jsonl" if as_json else suffix), target)
+        write_text(target, format_subtitles(subtitles, ".jsonl" if as_json else suffix))
 
 
 def would_wipe(target: Path, results: Sized) -> bool:
@@ -63,15 +62,6 @@ def would_wipe(target: Path, results: Sized) -> bool:
     if wipes := not results and target.is_file() and target.stat().st_size > 0:
         note(f"There is nothing to write, so {target} was left as it was. What it holds is not from this run.")
     return wipes
-
-
-def write_pieces(pieces: Iterable[str], target: Path | None) -> None:
-    if target is None:
-        for piece in pieces:
-            print(piece, end="", file=sys.stdout, flush=True)
-        return
-    with atomic_path(target) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
-        file.writelines(pieces)
 
 
 def format_subtitles(subtitles: Iterable[Subtitle], suffix: str) -> Iterator[str]:

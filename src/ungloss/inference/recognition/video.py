@@ -1,6 +1,5 @@
 """The whole chain: video to glosses to text."""
 
-import os
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,7 +7,7 @@ from dataclasses import dataclass
 from ungloss.corpus.records import some
 from ungloss.errors import UnglossError
 from ungloss.files import StrPath
-from ungloss.inference.loading import load
+from ungloss.inference.loading import as_translator
 from ungloss.inference.recognition.loading import as_recognizer
 from ungloss.inference.recognition.recognizer import Recognition, Recognizer, TimedGloss
 from ungloss.inference.translator import Translator
@@ -37,8 +36,7 @@ def translate_video(
     pause: float | None = None,
 ) -> list[Subtitle]:
     """A subtitle for each stretch of signing. `media`, `fps` and `pause` are as for `Recognizer.sentences`."""
-    translator = load(model) if isinstance(model, str | os.PathLike) else model
-    return list(stream_subtitles(translator, as_recognizer(recognizer), media, beam, fps, pause))
+    return list(stream_subtitles(as_translator(model), as_recognizer(recognizer), media, beam, fps, pause))
 
 
 def stream_subtitles(

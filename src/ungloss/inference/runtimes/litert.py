@@ -10,7 +10,7 @@ from ai_edge_litert.interpreter import Interpreter
 from numpy.typing import NDArray
 
 from ungloss.decoding.interface import Ints, Step
-from ungloss.inference.runtimes.silence import silenced
+from ungloss.progress import without_native_logs
 from ungloss.text.tokenizer import PAD
 
 Named = dict[str, NDArray[Any]]
@@ -29,7 +29,7 @@ class LiteRtDecoder:
     def __init__(self, content: bytes) -> None:
         self._content = content
         self._idle: SimpleQueue[Signatures] = SimpleQueue()
-        with silenced(), self._borrowed() as signatures:
+        with without_native_logs(), self._borrowed() as signatures:
             steps = {int(name.removeprefix("step_")): run for name, run in signatures.items() if "step_" in name}
             self._inputs = {length: steps[length].get_input_details() for length in sorted(steps)}
             self._encoded(signatures, np.array([PAD]), 0)  # The first call announces itself.

@@ -9,11 +9,13 @@ import msgspec
 
 from ungloss.errors import UnglossError, require_extra
 from ungloss.files import StrPath
-from ungloss.inference.folder import CARD, MANIFEST, Export, Folder, ModelFolder, checksum
+from ungloss.inference.folder import CARD, MANIFEST, Export, Folder, ModelFolder, checksums, readable_json
 from ungloss.inference.loading import load, model_path
-from ungloss.training.exporting.agreement import Agreement, measure_agreement, trial_lines
+from ungloss.training.exporting.agreement import Agreement, measure_agreement
 from ungloss.training.exporting.formats import FORMATS, Format, chosen_format, refuse_inexpressible
+from ungloss.training.familiar_lines import familiar_lines
 
+_TRIAL_LINES = 100
 _MOST_DRIFT = 0.1  # The bundled models' exports stay below a tenth of this.
 
 
@@ -56,15 +58,14 @@ def export(
             if source.summary.kind == "recognizer":
                 from ungloss.training.recognition.exporting import export_recognizer
 
-                files, same = export_recognizer(source.path, "int8" if precision == "int8" else "float32")
+                (files, same), drift = export_recognizer(source.path, precision), None
                 write_files(folder, files)
-                manifest, drift = msgspec.json.decode(files[MANIFEST]), None
             else:
-                manifest, files = _translator(ModelFolder(source.path), record)
-                write_files(folder, files | {MANIFEST: _encoded(manifest, record)})
+                files = _translator_files(ModelFolder(source.path), record)
+                write_files(folder, files | {MANIFEST: _manifest(source, files, record)})
                 same, drift = _checked(source, folder, wanted, precision)
             record = msgspec.structs.replace(record, agreement=same)
-            write_files(folder, {MANIFEST: _encoded(manifest, record), CARD: _card(source, record).encode()})
+            write_files(folder, {MANIFEST: _manifest(source, files, record), CARD: _card(source, record).encode()})
             size = sum(file.stat().st_size for file in folder.iterdir())
     return ExportResult(Path(output), wanted.runtime, precision, size / 1e6, same, drift)
 
@@ -77,24 +78,23 @@ def _refuse_to_replace(output: StrPath, has_model: bool, overwrite: bool) -> Non
         raise UnglossError(f"{output} already holds an export. Choose another name, or replace it with --overwrite.")
 
 
-def _translator(source: ModelFolder, record: Export) -> tuple[dict[str, Any], dict[str, bytes]]:
-    """The manifest, and the files that it lists."""
+def _translator_files(source: ModelFolder, record: Export) -> dict[str, bytes]:
     networks = {name for member in source.manifest.members for name in (*member.graphs, member.weights)}
     files = {name: source.read(name) for name in source.manifest.checksums if name not in networks}
     files |= import_module(f"ungloss.training.exporting.to_{record.runtime}").runtime_files(source, record.precision)
-    checksums = {name: checksum(content) for name, content in sorted(files.items())}
-    return msgspec.to_builtins(source.manifest) | {"checksums": checksums}, files
+    return files
 
 
-def _encoded(manifest: dict[str, Any], record: Export) -> bytes:
-    results = manifest["results"] | {"precision": record.precision, "export": record}
-    return msgspec.json.format(msgspec.json.encode(manifest | {"results": results})) + b"\n"
+def _manifest(source: Folder, files: dict[str, bytes], record: Export) -> bytes:
+    results = source.summary.results | {"precision": record.precision, "export": record}
+    return readable_json(source.manifest_as(dict[str, Any]) | {"results": results, "checksums": checksums(files)})
 
 
 def _checked(source: Folder, folder: Path, wanted: Format, precision: str) -> Agreement:
     """The written files are opened as a user would open them."""
     model = load(source.path)
-    agreement = measure_agreement(model, load(folder), trial_lines(model, source.summary.settings.card.examples))
+    lines = [*source.summary.settings.card.examples, *familiar_lines(model, _TRIAL_LINES)]
+    agreement = measure_agreement(model, load(folder), lines)
     if not agreement.drift <= _MOST_DRIFT:  # Nor may it be NaN.
         own = source.summary.results["precision"]
         remedy = "Try --precision float32" if precision != "float32" else f"Try --to onnx --precision {own}"

@@ -4,13 +4,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import msgspec
 import torch
 from ctranslate2 import specs
 from torch import Tensor
 
 from ungloss.config import MAX_TOKENS
-from ungloss.inference.folder import ModelFolder
+from ungloss.inference.folder import ModelFolder, readable_json
 from ungloss.inference.runtimes.ctranslate2 import OPTIONS, search_options
 from ungloss.nn.layers import sinusoids
 from ungloss.nn.linear import Int8Embedding
@@ -40,8 +39,7 @@ def runtime_files(folder: ModelFolder, precision: str) -> dict[str, bytes]:
     with TemporaryDirectory() as temporary:
         spec.save(temporary)
         files = {file.name: file.read_bytes() for file in Path(temporary).iterdir()}
-    options = msgspec.json.encode(search_options(search.beam, search.replace_unknown))
-    return files | {OPTIONS: msgspec.json.format(options) + b"\n"}
+    return files | {OPTIONS: readable_json(search_options(search.beam, search.replace_unknown))}
 
 
 def _quantise(layer: Any, name: str, value: Any) -> None:

@@ -1,5 +1,7 @@
 """Each network as one LiteRT file, with an encoder and a cached step for each of two fixed lengths."""
 
+from contextlib import redirect_stderr, redirect_stdout
+from io import StringIO
 from typing import Any
 
 import numpy as np
@@ -9,10 +11,9 @@ from torch.overrides import TorchFunctionMode
 
 from ungloss.config import MAX_TOKENS
 from ungloss.inference.folder import Member, ModelFolder
-from ungloss.inference.runtimes.silence import silenced
 from ungloss.nn.layers import MASKED, Seating
 from ungloss.nn.transformer import Transformer
-from ungloss.progress import note
+from ungloss.progress import note, without_native_logs
 from ungloss.text.tokenizer import BOS, EOS
 from ungloss.training.exporting.networks import one_table_transformer
 
@@ -20,6 +21,7 @@ from ungloss.training.exporting.networks import one_table_transformer
 # The weights are shared, but their int8 scales are not: a third length would add a tenth to a small model.
 _LENGTHS = (48, MAX_TOKENS)
 _MOST_ROWS = 8
+_NOWHERE = StringIO()  # It stays open, because a library that is imported in silence keeps the stream that it found.
 
 
 class _ScatterAsProduct(TorchFunctionMode):
@@ -83,7 +85,7 @@ def _converted(folder: ModelFolder, member: Member, precision: str) -> bytes:
     network.output.register_forward_pre_hook(lambda _, given: given[0].clamp(min=MASKED))
     rows = min(folder.manifest.settings.search.beam, _MOST_ROWS)
     note(f"Converting the network {member.name} to LiteRT, which is slow.")
-    with silenced():
+    with without_native_logs(), redirect_stdout(_NOWHERE), redirect_stderr(_NOWHERE):
         import litert_torch
         from ai_edge_quantizer import Quantizer, recipe
 

@@ -1,7 +1,6 @@
 """A recogniser for ONNX Runtime alone, without the weights that only training needs."""
 
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 import onnx
@@ -10,14 +9,13 @@ from safetensors.torch import load
 
 from ungloss.config import RecognizerSettings
 from ungloss.errors import UnglossError
-from ungloss.inference.folder import CARD, VOCABULARY
+from ungloss.inference.folder import VOCABULARY
 from ungloss.inference.recognition.folder import GRAPHS, WEIGHTS, RecognizerFolder
 from ungloss.inference.recognition.inputs import Frames, stride
 from ungloss.inference.recognition.loading import onnx_network
 from ungloss.nn.recognition.network import RecognitionNetwork
 from ungloss.nn.recognition.points import PointModule
 from ungloss.nn.weights import set_weights
-from ungloss.training.recognition.finishing import with_manifest
 from ungloss.training.recognition.graphs import torch_network
 from ungloss.training.recognition.starting import blank_network
 
@@ -25,11 +23,9 @@ _LEAST_AGREEMENT = {"float32": 0.99, "int8": 0.8}
 _SMALLEST_QUANTISED = 1024
 
 
-def export_recognizer(folder: Path, precision: Literal["float32", "int8"]) -> tuple[dict[str, bytes], float]:
+def export_recognizer(folder: Path, precision: str) -> tuple[dict[str, bytes], float]:
     """The export's files, and the share of steps at which it ranks the same gloss first as PyTorch does."""
     source = RecognizerFolder(folder)
-    if precision not in _LEAST_AGREEMENT:
-        raise UnglossError(f"A recogniser cannot be exported as {precision}. Choose float32 or int8.")
     settings = source.manifest.settings
     network = blank_network(settings, source.knowledge()).eval()
     set_weights(network, load(source.read(WEIGHTS)))
@@ -43,8 +39,7 @@ def export_recognizer(folder: Path, precision: Literal["float32", "int8"]) -> tu
         raise UnglossError(
             f"As {precision}, {folder} agrees with its source at only {agreement:.0%} of steps. Use float32."
         )
-    files = dict(zip(GRAPHS, graphs, strict=True)) | {VOCABULARY: source.read(VOCABULARY)}
-    return with_manifest(files, source.manifest) | {CARD: source.card().encode()}, agreement
+    return dict(zip(GRAPHS, graphs, strict=True)) | {VOCABULARY: source.read(VOCABULARY)}, agreement
 
 
 def _probes(network: RecognitionNetwork, settings: RecognizerSettings) -> list[Frames]:

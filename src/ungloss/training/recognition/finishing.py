@@ -8,8 +8,8 @@ import msgspec
 from safetensors.torch import save
 
 from ungloss.analysis.recognition import error_rates
-from ungloss.config import PATH_SETTINGS, chosen
-from ungloss.inference.folder import CARD, FORMAT_VERSION, MANIFEST, VOCABULARY, checksum
+from ungloss.config import chosen
+from ungloss.inference.folder import CARD, FORMAT_VERSION, MANIFEST, VOCABULARY, checksums, readable_json
 from ungloss.inference.recognition.folder import GRAPHS, WEIGHTS, Manifest
 from ungloss.inference.recognition.loading import onnx_network
 from ungloss.nn.recognition.network import RecognitionNetwork
@@ -20,7 +20,7 @@ from ungloss.training.recognition.card import write_card
 from ungloss.training.recognition.graphs import export_graphs
 from ungloss.training.recognition.job import Job, lines
 from ungloss.training.recognition.tuning import calibrate, tune_search
-from ungloss.training.settings import flat_settings, with_values
+from ungloss.training.settings import without_folders
 
 _POOR_WER = 50
 
@@ -43,23 +43,13 @@ def model_files(job: Job, network: RecognitionNetwork, name: str, history: Seque
         "example": Path(job.train[0].recording.name).name,
         "dev": dev,
     }
-    file_names = {key: Path(flat_settings(job.settings)[key]).name for key in PATH_SETTINGS}
     manifest = Manifest(
         FORMAT_VERSION,
-        msgspec.structs.replace(with_values(job.settings, file_names), recognizer=model.settings),
+        msgspec.structs.replace(without_folders(job.settings), recognizer=model.settings),
         calibrate(model, scores, job.references),
         job.plan.read_options,
         results,
-        {},
+        checksums(files),
     )
-    return (
-        with_manifest(files, manifest)
-        | curve_files(history)
-        | {CARD: write_card(name, manifest, job.knowledge).encode()}
-    )
-
-
-def with_manifest(files: dict[str, bytes], manifest: Manifest) -> dict[str, bytes]:
-    checksums = {file: checksum(content) for file, content in sorted(files.items())}
-    encoded = msgspec.json.encode(msgspec.structs.replace(manifest, checksums=checksums))
-    return files | {MANIFEST: msgspec.json.format(encoded) + b"\n"}
+    card = write_card(name, manifest, job.knowledge)
+    return files | curve_files(history) | {CARD: card.encode(), MANIFEST: readable_json(manifest)}

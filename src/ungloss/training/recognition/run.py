@@ -77,8 +77,7 @@ def run(plan: Plan, corpus: Corpus, workspace: Workspace) -> None:
     if corpus is not whole:
         note("That dev set is too small to choose by, and there is a test set: training takes its clips back.")
     job = Job(plan, corpus, read_clips([*corpus.train, *corpus.dev], own, groups))
-    for message in job.notes:
-        note(message)
+    note(*job.notes)
     if any(isinstance(clip.recording, Video) for clip in job.train):
         note(f"The videos' points are kept for later runs in {cache_folder()}.")
     if job.dev and not job.can_choose:
