@@ -168,7 +168,7 @@ class Translator:
     def candidates(
         self, lines: Sequence[str], beam: int, batch_size: int | None = None, n_best: int = 1
     ) -> list[Candidates]:
-        margin = _MARGIN_FOR_EACH_BEAM * beam * (2 if self.reverse_engine else 1)  # Reranking lifts unlikely ones.
+        margin = _MARGIN_FOR_EACH_BEAM * beam * (1.5 if self.reverse_engine else 1)  # Reranking lifts unlikely ones.
         found = self._search(lines, beam, batch_size, margin)
         # Search drops hopeless hypotheses early. A second one finds them, if they are wanted as alternatives.
         short = [n for n, each in enumerate(found) if n_best > 1 and 0 < len(each.texts) < n_best]
