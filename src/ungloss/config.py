@@ -49,6 +49,7 @@ class NetworkSettings(Section, frozen=True):
     dropout: Share | None = None
     initialisation: Literal["scaled", "glorot"] = "scaled"
     init_from: str = ""
+    start_share: Share = 0.0
     lora_rank: Annotated[int, Meta(ge=0, le=1024)] | None = None
     source_vectors: str = ""
     target_vectors: str = ""
@@ -100,6 +101,7 @@ class SearchSettings(Section, frozen=True):
     beam: Annotated[int, Meta(ge=1, le=MAX_BEAM)] = 4
     length_penalty: Annotated[float, Meta(ge=0, le=10)] | None = None
     end_bias: Annotated[float, Meta(ge=0, le=20)] | None = None
+    faithfulness: Amount | None = None
     token_reward: Amount | None = None
     reverse_weight: Amount | None = None
     consensus: Amount | None = None

@@ -7,6 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import ungloss
+from ungloss.config import SearchSettings
+from ungloss.decoding.beam import Hypothesis
+from ungloss.inference.translator import Candidates
 
 
 @pytest.fixture(scope="module")
@@ -62,6 +65,15 @@ def test_nonsense_lowers_the_confidence(weather):
         < weather.translate(sense).confidence
     )
     assert weather.translate(" ".join([sense] * 20)).confidence < 0.1
+
+
+def test_faithfulness_prefers_a_less_likely_text_that_keeps_the_facts(weather):
+    tokenizer = weather.tokenizer
+    texts = ["am montag im süden regen .", "am montag regen .", "am montag im norden regen ."]
+    found = [Hypothesis(tokenizer.encode_text(text)[:-1], -1 - place) for place, text in enumerate(texts)]
+    candidates = Candidates(tokenizer.encode_glosses("MONTAG NORD REGEN"), tokenizer, weather.lexicon, found)
+    chosen = [candidates.best_text(SearchSettings(length_penalty=1, faithfulness=weight)) for weight in (0, 1.5)]
+    assert chosen == [texts[0], texts[2]]
 
 
 def test_alternatives_are_distinct_and_ranked(weather):
@@ -131,5 +143,5 @@ def test_bundled_models_are_small_and_state_their_terms():
 
 def test_dgs_weather_reaches_the_scores_on_its_card(data):
     scores = ungloss.evaluate("dgs-weather", data / "phoenix14t", metrics=["bleu4"])
-    assert scores["bleu4"] >= 25.5
+    assert scores["bleu4"] >= 26.0
     assert scores["bleu4"] == pytest.approx(ungloss.models("dgs-weather")[0].results["test"]["bleu4"], abs=0.3)

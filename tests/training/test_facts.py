@@ -27,9 +27,9 @@ def test_the_lexicon_sees_lost_and_gained_facts():
     sentences = [(glosses.split(), text.split()) for glosses, text in PAIRS]
     lexicon = learn_lexicon(find_units([], Substitution(PAIRS).compounds), sentences)
     glosses = ["mon", "six", "twenty", "fig"]
-    assert lexicon.check(glosses, ["monday", "twentysix", "figs"])[:2] == (0, 0)
-    assert lexicon.check(glosses, ["monday", "six", "figs"])[:2] == (1, 1)
-    assert lexicon.check(glosses, ["twentysix", "figs"])[:2] == (1, 0)
+    assert lexicon.checks(glosses, [["monday", "twentysix", "figs"]])[0][:2] == (0, 0)
+    assert lexicon.checks(glosses, [["monday", "six", "figs"]])[0][:2] == (1, 1)
+    assert lexicon.checks(glosses, [["twentysix", "figs"]])[0][:2] == (1, 0)
 
 
 def test_the_phrasebook_passes_only_faithful_text_and_writes_a_literal_one():

@@ -1,6 +1,7 @@
 """Going on from an Ungloss model."""
 
 import pytest
+from safetensors.numpy import load_file
 
 import ungloss
 from ungloss.inference.folder import ModelFolder
@@ -59,3 +60,16 @@ def test_another_shape_is_refused(toy, toy_model, tmp_path):
 def test_one_corpus_s_clean_up_spares_the_other_s_words():
     cleanup = joined_cleanup(ungloss.load("dgs-weather").tokenizer, Cleanup(suffixes=("gen",)), ["TRAUM NORDRAUM"])
     assert cleanup.line("TRAUM NORDRAUM REGEN") == "traum nord regen"
+
+
+def test_a_share_of_the_start_is_mixed_back_if_the_tokens_are_the_same(toy, toy_model, new_corpus):
+    def weights(name, **settings):
+        folder = ungloss.train(toy.folder, new_corpus / name, init_from=toy_model, settings=usual | settings).folder
+        return load_file(folder / "forward-1.safetensors")["output.bias"]
+
+    usual = {"steps": 3, "threads": 1, "end_bias": 0, "learning_rate": 0.05}
+    start, end = load_file(toy_model / "forward-1.safetensors")["output.bias"], weights("plain")
+    assert abs(end - start).max() > 0.01
+    assert weights("mixed", start_share=0.25) == pytest.approx(0.25 * start + 0.75 * end, abs=1e-6)
+    with pytest.raises(ungloss.UnglossError, match="start_share"):
+        ungloss.train(new_corpus, new_corpus / "grown", init_from=toy_model, settings={"start_share": 0.5})

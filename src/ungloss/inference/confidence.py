@@ -9,7 +9,7 @@ from typing import Literal
 import msgspec
 
 from ungloss.decoding.beam import Hypothesis
-from ungloss.text.lexicon import Lexicon
+from ungloss.text.lexicon import Check
 from ungloss.text.tokenizer import Source
 
 Sign = Literal[
@@ -72,14 +72,14 @@ def rarities_of(glosses: Sequence[str]) -> dict[str, float]:
 def signs(
     source: Source,
     hypothesis: Hypothesis,
+    check: Check,
     neighbours: Neighbours,
-    lexicon: Lexicon[int],
     rarities: Mapping[str, float],
     records: bytes,
 ) -> dict[Sign, float]:
     length, count = len(hypothesis.tokens) + 1, len(source.glosses)
     probability = math.exp(hypothesis.log_probability / length)
-    lost, gained, vouched = lexicon.check(source.glosses, hypothesis.tokens)
+    lost, gained, vouched = check
     known = [rarities[gloss] for gloss in source.glosses if gloss in rarities]
     record = sum([records[token] - RECORD_ZERO for token in hypothesis.tokens]) if records else 0
     return {

@@ -14,7 +14,7 @@ from ungloss.errors import LineError, UnglossError
 from ungloss.inference.confidence import UNCALIBRATED, Calibration, Neighbours, Sign, rarities_of, signs
 from ungloss.inference.engine import Engine, Sentence
 from ungloss.text.cleanup import without_accents
-from ungloss.text.lexicon import Lexicon
+from ungloss.text.lexicon import Check, Lexicon
 from ungloss.text.tidy import tidy_text
 from ungloss.text.tokenizer import EOS, UNK, Source, Tokenizer
 
@@ -44,6 +44,7 @@ class Candidates:
 
     source: Source
     tokenizer: Tokenizer
+    lexicon: Lexicon[int]
     hypotheses: list[Hypothesis] = field(default_factory=list)
     stand_ins: dict[int, list[str]] = field(default_factory=dict)  # For hypotheses with UNK, by their place.
     reverse_scores: list[float] = field(default_factory=list)  # The log-probability of the glosses, given each text.
@@ -53,9 +54,22 @@ class Candidates:
     def agreements(self) -> Floats:
         return agreement([hypothesis.tokens for hypothesis in self.hypotheses])
 
+    @cached_property
+    def checks(self) -> list[Check]:
+        return self.lexicon.checks(self.source.glosses, [hypothesis.tokens for hypothesis in self.hypotheses])
+
+    def forward_scores(self, search: SearchSettings) -> list[float]:
+        penalty, reward = search.length_penalty or 0, search.token_reward or 0
+        scores = [normalised(each, penalty) + reward * len(each.tokens) for each in self.hypotheses]
+        if not search.faithfulness:
+            return scores
+        # A word that no gloss vouches for is most likely invented where there are few glosses.
+        cost = search.faithfulness / max(len(self.source.glosses), 1)
+        return [score - cost * (lost + gained) for score, (lost, gained, _) in zip(scores, self.checks, strict=True)]
+
     def ranked(self, search: SearchSettings) -> list[tuple[float, int]]:
         """Each hypothesis's score and place, the best first."""
-        scores = [_forward_score(hypothesis, search) for hypothesis in self.hypotheses]
+        scores = self.forward_scores(search)
         if (weight := search.reverse_weight) and self.reverse_scores:
             scores = [score + weight * reverse for score, reverse in zip(scores, self.reverse_scores, strict=True)]
         if search.consensus and len(scores) > 1:
@@ -130,19 +144,20 @@ class Translator:
         return [self.choose(candidates, n_best, tidy) for candidates in found]
 
     def score(self, lines: Sequence[str], texts: Sequence[str]) -> list[float]:
-        """The score that search would give each text, before any reranking. It is -inf if search cannot write it."""
+        """The score that search would give each text, without reverse networks. It is -inf if it cannot be written."""
         if isinstance(lines, str) or isinstance(texts, str):
             raise UnglossError("Give a list of lines and a list of texts, even for one sentence.")
         if len(lines) != len(texts):
             raise UnglossError(f"There are {len(lines)} lines of glosses and {len(texts)} texts. Give one for each.")
-        sentences = [self.read_line(index, line)[1] for index, line in enumerate(lines)]
+        read = [self.read_line(index, line) for index, line in enumerate(lines)]
         targets = [self.tokenizer.encode_text(text) for text in texts]
         most = self.tokenizer.max_tokens
         possible = [n for n, target in enumerate(targets) if UNK not in target and 1 < len(target) <= most]
-        forced = self.engine.force([sentences[n] for n in possible], [targets[n] for n in possible])
+        forced = self.engine.force([read[n][1] for n in possible], [targets[n] for n in possible])
         scores = [-math.inf] * len(lines)
         for n, (total, _) in zip(possible, forced, strict=True):
-            scores[n] = _forward_score(Hypothesis(targets[n][:-1], total), self.search)
+            given = Candidates(read[n][0], self.tokenizer, self.lexicon, [Hypothesis(targets[n][:-1], total)])
+            (scores[n],) = given.forward_scores(self.search)
         return scores
 
     def tokenize(self, line: str) -> list[str]:
@@ -182,7 +197,7 @@ class Translator:
         found, searched, sentences = [], [], []
         for index, line in enumerate(lines):
             source, tokens = self.read_line(index, line)
-            found.append(Candidates(source, self.tokenizer))
+            found.append(Candidates(source, self.tokenizer, self.lexicon))
             if has_known_sign(source):
                 searched.append(found[-1])
                 sentences.append(tokens)
@@ -220,8 +235,8 @@ class Translator:
 
     def signs(self, candidates: Candidates, place: int) -> dict[Sign, float]:
         """What confidence is computed from."""
-        known = self.neighbours, self.lexicon, self._rarities, self.calibration.track_records
-        return signs(candidates.source, candidates.hypotheses[place], *known)
+        known = self.neighbours, self._rarities, self.calibration.track_records
+        return signs(candidates.source, candidates.hypotheses[place], candidates.checks[place], *known)
 
     def read_line(self, index: int, line: str) -> tuple[Source, Sentence]:
         """A line as the first network reads it, and its tokens for each network."""
@@ -248,10 +263,6 @@ class Translator:
         )
         for (candidates, _), (total, _) in zip(pairs, forced, strict=True):
             candidates.reverse_scores.append(total)
-
-
-def _forward_score(hypothesis: Hypothesis, search: SearchSettings) -> float:
-    return normalised(hypothesis, search.length_penalty or 0) + (search.token_reward or 0) * len(hypothesis.tokens)
 
 
 def check_counts(**counts: int | None) -> None:

@@ -1,7 +1,7 @@
 """Which glosses and words vouch for each other: a check on a translation that does not rest on the network."""
 
 from collections.abc import Sequence
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import msgspec
 
@@ -26,6 +26,12 @@ class Units(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return units
 
 
+class Check(NamedTuple):
+    lost: int  # Required units for which the text has no word.
+    gained: int  # Content words for which the glosses have no unit.
+    vouched: int  # Words for which they have one.
+
+
 class Lexicon(msgspec.Struct, Generic[Word], frozen=True, forbid_unknown_fields=True):
     units: Units
     words_of: dict[str, frozenset[Word]]
@@ -37,16 +43,14 @@ class Lexicon(msgspec.Struct, Generic[Word], frozen=True, forbid_unknown_fields=
         more = {unit: words | self.words_of.get(unit, _NOTHING) for unit, words in other.words_of.items()}
         return Lexicon(units, self.words_of | more, self.required | other.required, self.content | other.content)
 
-    def check(self, glosses: Sequence[str], words: Sequence[Word]) -> tuple[int, int, int]:
-        """How many required units the words lose, how many content words they gain, and how many are vouched for."""
-        vouched: set[Word] = set()
-        lost = 0
-        for unit in self.units.of(glosses):
-            if found := self.words_of.get(unit, _NOTHING).intersection(words):
-                vouched |= found
-            elif unit in self.required:
-                lost += 1
-        return lost, len(self.content.intersection(words) - vouched), len(vouched)
+    def checks(self, glosses: Sequence[str], texts: Sequence[Sequence[Word]]) -> list[Check]:
+        units = [(self.words_of.get(unit, _NOTHING), unit in self.required) for unit in self.units.of(glosses)]
+        allowed = _NOTHING.union(*[words for words, _ in units])
+        required = [words for words, is_required in units if is_required]
+        return [
+            Check(sum(map(own.isdisjoint, required)), len((own & self.content) - allowed), len(own & allowed))
+            for own in map(set, texts)
+        ]
 
 
 _NOTHING: frozenset[Any] = frozenset()

@@ -3,6 +3,7 @@
 import dataclasses
 import random
 from collections.abc import Sequence
+from itertools import cycle
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +15,8 @@ from ungloss.metrics.scoring import sentence_chrf
 
 Numbers = NDArray[np.float64]
 
-_MOST_SPOILED = 450
+_MOST_SPOILED = 600
+_SPOILINGS = ("drawn", "shuffled", "drawn", "unknown")
 _PULL_TO_PRIOR = 0.3
 _PULL_TO_NO_RECORD = 0.06
 _RECORD_ROUNDS = 40
@@ -29,7 +31,7 @@ def calibrate(
     model = dataclasses.replace(model, calibration=Calibration(0, {}, track_records=records))
     chance = random.Random(0)
     sample = chance.choices(dev, k=min(2 * len(dev), _MOST_SPOILED))
-    lines = [_spoiled(model, example.gloss, kind % 3, chance) for kind, example in enumerate(sample)]
+    lines = [_spoiled(model, example.gloss, kind, chance) for kind, example in zip(cycle(_SPOILINGS), sample)]
     names, real, real_chrf = _observe(model, dev, found)
     _, spoiled, spoiled_chrf = _observe(model, sample, model.candidates(lines, model.search.beam))
     values, chrf = np.concatenate([real, spoiled.reshape(-1, real.shape[1])]), np.concatenate([real_chrf, spoiled_chrf])
@@ -76,12 +78,12 @@ def track_records(model: Translator, train: Sequence[Example]) -> bytes:
     return np.rint(weights * RECORD_STEPS + RECORD_ZERO).clip(0, 255).astype(np.uint8).tobytes()
 
 
-def _spoiled(model: Translator, line: str, kind: int, chance: random.Random) -> str:
+def _spoiled(model: Translator, line: str, kind: str, chance: random.Random) -> str:
     """Known glosses drawn at random, the line's own in a random order, or some of them made unknown."""
     glosses = [gloss for gloss, _ in model.tokenizer.cleanup.pairs(line)][:50]
-    if kind == 0:
+    if kind == "drawn":
         glosses = chance.choices(model.glosses[: chance.choice([200, None])], k=len(glosses))
-    elif kind == 1:
+    elif kind == "shuffled":
         chance.shuffle(glosses)
     else:
         letters = "".join(glosses)

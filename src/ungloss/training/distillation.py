@@ -58,7 +58,7 @@ def _faithful(teacher: Translator, candidates: Candidates, phrasebook: Phraseboo
     for text in map(candidates.text, places):
         if phrasebook.keeps_facts(glosses, text.split()):
             return text
-    if places and not any(teacher.lexicon.check(glosses, candidates.hypotheses[places[0]].tokens)[:2]):
+    if places and not any(candidates.checks[places[0]][:2]):
         best = teacher.choose(candidates)
         if best.confidence >= _SURE:
             return best.text

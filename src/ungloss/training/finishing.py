@@ -123,8 +123,8 @@ def _tuned(job: Job, networks: Sequence[Network], search: SearchSettings, dev: S
 def _finished(job: Job, networks: Sequence[Network]) -> tuple[Translator, dict[str, bytes], str]:
     """The model, its graphs, and their precision."""
     search = job.settings.search
-    # Reranking adds whole log-probabilities. A model without it ranks as any runtime can, unless asked otherwise.
-    unused = ["length_penalty"] if job.settings.ensemble.reverse_members else _RERANKING
+    # Reranking adds whole log-probabilities, where a model without reverse networks takes their mean.
+    unused = ["length_penalty", "faithfulness"] if job.settings.ensemble.reverse_members else _RERANKING
     search = msgspec.structs.replace(search, **{name: getattr(search, name) or 0.0 for name in unused})
     count = min(len(job.pairs), _RANGE_SENTENCES // (4 if job.plan.vocabulary.base else 1))
     pairs = random.Random(0).sample(job.pairs, count)

@@ -36,7 +36,7 @@ _FIXED_BY_A_BASE = {f"text.{name}" for name in ("units", "vocabulary_size", "min
         "tie_output",
     )
 }
-_NOT_INHERITED = {"network.init_from", "network.source_vectors", "network.target_vectors"}
+_NOT_INHERITED = {"network.init_from", "network.start_share", "network.source_vectors", "network.target_vectors"}
 
 
 def earlier_folder(name: str, find: Callable[[str], AnyFolder]) -> AnyFolder | None:

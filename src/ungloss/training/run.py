@@ -69,6 +69,13 @@ def plan_run(corpus: Corpus, settings: Settings, read_options: dict[str, Any], d
                 f"{counted(len(corpus.train), 'pair')} cannot teach a written language. A pretrained model usually "
                 "does far better: try --init-from google/flan-t5-small for English, or google/mt5-small."
             )
+    new = tokenizer.vocabulary
+    if settings.network.start_share and not (
+        earlier and (old.vocabulary.source, old.vocabulary.target) == (new.source, new.target)
+    ):
+        raise UnglossError(
+            "network.start_share needs --init-from an Ungloss model that has all of this corpus's tokens. Leave it out."
+        )
     if settings.network.init_from and not (
         settings.augmentation.teacher or (earlier and needs_rehearsal(old, glosses))
     ):
@@ -134,7 +141,7 @@ def run(plan: Plan, corpus: Corpus, workspace: Workspace) -> None:
     with training_mode(job.settings.training):
         for member in job.members:
             course = MemberCourse(job, member, workspace)
-            networks.append(finished_network(course.train()))
+            networks.append(finished_network(job, member, course.train()))
             history += course.history
         note("Converting to int8, and tuning on dev.")
         team.by_leader(lambda: workspace.publish(model_files(job, networks, workspace.output.name, history)))

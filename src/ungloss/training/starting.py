@@ -5,10 +5,12 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+from ungloss.config import chosen
 from ungloss.inference.folder import Member, ModelFolder
 from ungloss.nn.building import build_network
 from ungloss.nn.network import Network
 from ungloss.nn.stored import stored_network
+from ungloss.nn.weights import weights_of
 from ungloss.text.tokenizer import Vocabulary
 from ungloss.training.job import Job
 from ungloss.training.origin import earlier_model
@@ -34,12 +36,16 @@ def first_network(job: Job, member: Member, resumed: bool) -> Network:
     return network
 
 
-def finished_network(network: Network) -> Network:
-    """Without adapters, and with no weight left out of its file."""
+def finished_network(job: Job, member: Member, network: Network) -> Network:
+    """Without adapters, with no weight left out of its file, and moved back towards its start if that is wanted."""
     if network.settings.lora_rank:
         from ungloss.nn.lora import merge_adapters
 
         merge_adapters(network)
+    if share := job.settings.network.start_share:
+        start = weights_of(_earlier_network(chosen(earlier_model(job.settings.network.init_from)), member))
+        for name, weight in network.named_parameters():
+            weight.data.lerp_(start[name], share)
     return network.requires_grad_(True)
 
 
@@ -65,11 +71,15 @@ def _pretrained(job: Job, member: Member) -> Network:
     return network
 
 
+def _earlier_network(earlier: ModelFolder, member: Member) -> Network:
+    kin = [other for other in earlier.manifest.members if other.direction == member.direction]
+    return stored_network(earlier, member if member in kin else kin[0])
+
+
 @torch.no_grad()
 def _carry_over(earlier: ModelFolder, member: Member, network: Network, vocabulary: Vocabulary) -> None:
     """Give the network the earlier one's weights, and each known token its own rows of them."""
-    kin = [other for other in earlier.manifest.members if other.direction == member.direction]
-    old = stored_network(earlier, member if member in kin else kin[0])
+    old = _earlier_network(earlier, member)
     sides = [(each.source, each.target) for each in (earlier.tokenizer().vocabulary, vocabulary)]
     (old_source, old_target), (source, target) = (
         side[::-1] if member.direction == "reverse" else side for side in sides

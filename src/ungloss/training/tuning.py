@@ -15,9 +15,17 @@ MIN_DEV = 30  # Sentences. With fewer, any tuning would follow chance.
 
 END_BIASES = (0.0, 0.75, 1.5, 2.25, 3.0)
 
-_SAFE = {"end_bias": 0.0, "length_penalty": 1.0, "token_reward": 0.5, "reverse_weight": 0.5, "consensus": 0.0}
+_SAFE = {
+    "end_bias": 0.0,
+    "length_penalty": 1.0,
+    "faithfulness": 0.0,
+    "token_reward": 0.5,
+    "reverse_weight": 0.5,
+    "consensus": 0.0,
+}
 _GRID = {
     "length_penalty": (0.0, 0.3, 0.6, 0.8, 1.0, 1.2, 1.5),
+    "faithfulness": (0.0, 0.5, 1.5),
     "token_reward": (0.0, 0.4, 0.8, 1.2, 1.6),
     "reverse_weight": (0.0, 0.3, 0.6, 1.0, 1.4),
     "consensus": (0.1, 0.3, 1.0, 3.0),
