@@ -1,6 +1,8 @@
 """The command line. Each command is a module with `add_arguments(parser)` and `run(args)`."""
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import signal
@@ -9,6 +11,8 @@ from importlib import import_module
 
 from ungloss import __version__
 from ungloss.errors import UnglossError
+
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 COMMANDS = {
     "translate": "translate glosses into text",
@@ -38,6 +42,9 @@ def main(argv: list[str] | None = None) -> int:
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
         if arguments[:1] not in (["train"], ["sweep"]):  # Starting NumPy's threads takes longer than a short job.
             os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+            # So does looking for cycles among what imports create, again and again and once more at the exit.
+            gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+            atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     try:
