@@ -13,12 +13,12 @@ import asyncio
 import json
 import re
 import statistics
-import subprocess
 import sys
 import time
 from dataclasses import asdict
 
 from machine import processor
+from timing import serving
 
 import ungloss
 
@@ -83,17 +83,8 @@ def main():
     lines = [example.gloss for example in ungloss.read_corpus(args.corpus).test]
     model = ungloss.load(args.model, threads=args.threads)
     print(f"{processor()}; {model.name}, {model.engine.threads} threads, {len(lines)} sentences")
-    flags = ["-m", args.model, "--port", "0", "--threads", str(model.engine.threads)]
-    with subprocess.Popen(
-        [sys.executable, "-m", "ungloss", "serve", *flags], stderr=subprocess.PIPE, text=True
-    ) as server:
-        try:
-            greeting = server.stderr.readline()
-            if not (address := re.search(r"http://.*:(\d+)/", greeting)):
-                sys.exit(greeting)
-            asyncio.run(measure(int(address[1]), model, lines))
-        finally:
-            server.terminate()
+    with serving("-m", args.model, "--threads", str(model.engine.threads)) as port:
+        asyncio.run(measure(port, model, lines))
 
 
 if __name__ == "__main__":

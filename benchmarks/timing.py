@@ -1,8 +1,11 @@
 """Timing calls and commands side by side."""
 
+import re
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
+from http.client import HTTPConnection
 from pathlib import Path
 
 COMMAND = str(Path(sys.executable).with_name("ungloss"))
@@ -32,3 +35,23 @@ def command(*arguments):
 def seconds_and_megabytes(*arguments):
     """Of one run of a command: its time, and its peak memory."""
     return tuple(map(float, command(sys.executable, "-c", _MEASURED, *arguments)().stdout.split()))
+
+
+@contextmanager
+def serving(*flags):
+    """The port of an `ungloss serve` on loopback."""
+    with subprocess.Popen([COMMAND, "serve", "--port", "0", *flags], stderr=subprocess.PIPE, text=True) as server:
+        try:
+            address = next(filter(None, (re.search(r"http://.*:(\d+)/", line) for line in server.stderr)), None)
+            yield int(address[1]) if address else sys.exit(f"The server did not start with: {' '.join(flags)}")
+        finally:
+            server.terminate()
+
+
+def post(port, route, body):
+    connection = HTTPConnection("127.0.0.1", port)
+    connection.request("POST", f"/v1/{route}", body)
+    answer = connection.getresponse()
+    if answer.status != 200:
+        sys.exit(answer.read().decode())
+    return answer.read()

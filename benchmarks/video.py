@@ -1,6 +1,6 @@
 """Measure recognition.
 
-python benchmarks/video.py speed TRANSLATOR RECOGNIZER CLIP...    time against a plain MediaPipe loop
+python benchmarks/video.py speed TRANSLATOR RECOGNIZER CLIP...    each interface against a plain MediaPipe loop
 python benchmarks/video.py memory TRANSLATOR RECOGNIZER CLIP...   peak memory, on a video and on one ten times as long
 python benchmarks/video.py times RECOGNIZER BOSTON104             predicted times against sign-boundaries.csv
 python benchmarks/video.py stmc VIDEO                             full-size STMC: a step, and ONNX against PyTorch
@@ -8,8 +8,6 @@ python benchmarks/video.py stmc VIDEO                             full-size STMC
 
 import csv
 import itertools
-import os
-import subprocess
 import sys
 import tempfile
 import time
@@ -18,6 +16,7 @@ from pathlib import Path
 
 import av
 import numpy as np
+from timing import COMMAND, command, fastest, post, seconds_and_megabytes, serving
 
 import ungloss
 from ungloss.media.opening import open_media
@@ -45,28 +44,30 @@ def joined(clips, copies, target):
     return target
 
 
-def measured(*arguments):
-    """A Python process's seconds, and its peak megabytes."""
-    start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *arguments], stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, arguments
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
-
-
 def subtitled(translator, recognizer, video):
     output = video.with_suffix(".srt")
-    figures = measured(
-        "-m", "ungloss", "translate", "-m", translator, "--recognizer", recognizer, "-i", video, "-o", output
+    figures = seconds_and_megabytes(
+        COMMAND, "translate", "-m", translator, "--recognizer", recognizer, "-i", video, "-o", output
     )
     print(f"{open_media(video, RATE).seconds:.0f} s of video, {output.read_text().count('-->')} subtitles")
     return figures
 
 
 def speed(folder, translator, recognizer, *clips):
-    video = joined(clips, 1, folder / "video.mp4")
-    ours, plain = subtitled(translator, recognizer, video)[0], measured("-c", PLAIN_LOOP, video)[0]
-    print(f"Ungloss {ours:.1f} s, plain loop {plain:.1f} s: {ours / plain:.2f} times")
+    video, points = joined(clips, 1, folder / "video.mp4"), folder / "video.pose"
+    models = ungloss.load(translator), ungloss.load_recognizer(recognizer)
+    with serving("-m", translator, "--recognizer", recognizer) as port:
+        calls = {
+            "A plain MediaPipe loop": command(sys.executable, "-c", PLAIN_LOOP, video),
+            "Subtitles, by the command": lambda: subtitled(translator, recognizer, video),
+            "Subtitles, in Python": lambda: list(ungloss.translate_video(*models, video)),
+            "Subtitles, over HTTP": lambda: post(port, f"videos?model={models[0].name}&name=a.mp4", video.read_bytes()),
+            "pose": command(COMMAND, "pose", video, "-o", points),
+            "recognize, from those points": command(COMMAND, "recognize", "-m", recognizer, points),
+        }
+        seconds = fastest(calls, rounds=1)
+    for name, taken in seconds.items():
+        print(f"{name}: {taken:.1f} s, {taken / seconds['A plain MediaPipe loop']:.2f} times")
 
 
 def memory(folder, translator, recognizer, *clips):
@@ -118,7 +119,7 @@ def stmc(folder, video):
 
 
 if __name__ == "__main__":
-    commands = {command.__name__: command for command in (speed, memory, times, stmc)}
+    commands = {each.__name__: each for each in (speed, memory, times, stmc)}
     if len(sys.argv) < 3 or sys.argv[1] not in commands:
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as scratch:

@@ -4,12 +4,24 @@ import zipfile
 from pathlib import Path
 
 import ungloss
+from ungloss.cli import COMMANDS
 
 ROOT = Path(__file__).parents[1]
 
 
 def test_every_public_name_loads():
     assert all(callable(getattr(ungloss, name)) for name in ungloss.__all__)
+
+
+def test_no_help_waits_for_a_large_library():
+    script = """import contextlib, sys
+from ungloss.cli import COMMANDS, main
+for name in COMMANDS:
+    with contextlib.suppress(SystemExit):
+        main([name, "--help"])
+print({"numpy", "onnxruntime", "torch", "sacrebleu", "fastapi", "lxml"} & {*sys.modules})"""
+    shown = subprocess.run([sys.executable, "-c", script], check=True, capture_output=True, text=True).stdout
+    assert shown.count("usage: ungloss") == len(COMMANDS) and shown.endswith("set()\n")
 
 
 def test_the_wheel_has_all_of_the_package_and_translates_outside_the_checkout(tmp_path):

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 
 import ungloss
 from ungloss.cli.scoring_options import table
-from ungloss.metrics.protocols import LABELS
+from ungloss.metrics.names import LABELS
 
 METRICS = ["bleu1", "bleu2", "bleu3", "bleu4", "rouge_l", "meteor"]
 MIN_COUNT = 5

@@ -11,7 +11,7 @@ from nltk.translate.bleu_score import corpus_bleu
 
 from ungloss import UnglossError, score
 from ungloss.corpus.lines import read_lines
-from ungloss.metrics.protocols import LABELS
+from ungloss.metrics.names import LABELS
 from ungloss.metrics.scoring import Scorer, sentence_chrf
 
 REFERENCES = ["The grey cat sat on the mat.", "A dog barks at the moon tonight.", "Birds fly south in the autumn."]

@@ -17,7 +17,7 @@ from ungloss.corpus.records import SPLITS, Corpus, Example, counted
 from ungloss.errors import LineError, UnglossError
 from ungloss.files import StrPath
 from ungloss.inference.recognition import is_recognizer
-from ungloss.metrics.protocols import metric_keys
+from ungloss.metrics.names import metric_keys
 from ungloss.metrics.scoring import Scorer, sentence_chrf
 from ungloss.progress import Progress, note
 

@@ -9,7 +9,7 @@ from ungloss import __version__
 from ungloss.analysis.breakdown import Outcome
 from ungloss.analysis.differences import align
 from ungloss.corpus.records import counted
-from ungloss.metrics.protocols import LABELS
+from ungloss.metrics.names import LABELS
 
 MAX_SENTENCES_SHOWN = 1000
 

@@ -2,15 +2,17 @@
 
 import argparse
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from ungloss.cli.corpus_options import add_corpus_options, corpus_options
-from ungloss.corpus.check import CorpusReport, check
 from ungloss.corpus.names import shorten
 from ungloss.corpus.records import Example, counted
-from ungloss.corpus.statistics import LENGTH_BANDS
 from ungloss.progress import note
+
+if TYPE_CHECKING:
+    from ungloss.corpus.check import CorpusReport
 
 _FIGURES = {
     "words": "Total words",
@@ -29,6 +31,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from ungloss.corpus.check import check
+
     report = check(args.corpus, **corpus_options(args))
     note(*report.notes)
     if args.json:
@@ -44,7 +48,7 @@ def run(args: argparse.Namespace) -> None:
         print(f"  {finding}")
 
 
-def _table(report: CorpusReport) -> Iterator[str]:
+def _table(report: "CorpusReport") -> Iterator[str]:
     def row(label: str, cells: list[str]) -> str:
         return f"{label:<{_LABEL}}{''.join(cell.rjust(_COLUMN) for cell in cells)}"
 
@@ -56,11 +60,11 @@ def _table(report: CorpusReport) -> Iterator[str]:
     for key, label in _FIGURES.items():
         blank = "train" if key.startswith("oov") else None
         yield row(label, ["-" if name == blank else f"{getattr(side, key):,}" for name, _, side in columns])
-    for band in LENGTH_BANDS:
+    for band in columns[0][2].length_shares:
         yield row(f"Length {band}", [f"{side.length_shares[band]:.1f}%" for _, _, side in columns])
 
 
-def _findings(report: CorpusReport) -> Iterator[str]:
+def _findings(report: "CorpusReport") -> Iterator[str]:
     for slip in report.slips:
         yield (
             f"The text seems to have slipped {counted(abs(slip.shift), 'line')} {'down' if slip.shift > 0 else 'up'}, "

@@ -2,7 +2,7 @@ import argparse
 from typing import Any
 
 from ungloss.cli.scoring_options import add_scoring_options, read_aligned, scoring_options, show, span, table
-from ungloss.metrics.protocols import LABELS
+from ungloss.metrics.names import LABELS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

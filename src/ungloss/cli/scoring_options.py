@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ungloss.errors import UnglossError
-from ungloss.metrics.protocols import LABELS, PROTOCOLS
+from ungloss.metrics.names import LABELS, PROTOCOLS
 
 
 def add_scoring_options(parser: argparse.ArgumentParser, default_metrics: str = "all") -> None:

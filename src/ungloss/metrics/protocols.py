@@ -3,22 +3,11 @@
 import re
 from collections.abc import Callable, Sequence
 
-from ungloss.errors import UnglossError
 from ungloss.files import StrPath
 from ungloss.metrics.measures import Bleu, Chrf, Measure, Meteor, RougeL, Tokeniser, Wer, porter_stemmer
+from ungloss.metrics.names import PROTOCOLS, check_protocol
 from ungloss.metrics.tokens import bare_words, bleu_tokeniser, spaced_words, words_and_marks
 from ungloss.metrics.wordnet import WordNet
-
-LABELS = {
-    "bleu1": "BLEU-1",
-    "bleu2": "BLEU-2",
-    "bleu3": "BLEU-3",
-    "bleu4": "BLEU-4",
-    "chrf": "chrF",
-    "rouge_l": "ROUGE-L",
-    "meteor": "METEOR",
-    "wer": "WER",
-}
 
 # Measures are made on demand, so that a metric's library is imported only when that metric is asked for.
 Makers = dict[tuple[str, ...], Callable[[], Measure]]
@@ -56,29 +45,12 @@ def _ascii_stems(wordnet: WordNet | None) -> Tokeniser:
     return Tokeniser("ascii|stem:porter+wordnet" if wordnet else "ascii|stem:porter", split)
 
 
-PROTOCOLS = {"standard": _standard, "yin2020": _yin2020}
-
-
-def metric_keys(metrics: Sequence[str] | None) -> list[str]:
-    """The keys that `metrics` names, in the usual order. `bleu` is all four; labels such as `ROUGE-L` do too."""
-    if metrics is None:
-        return list(LABELS)
-    spellings: dict[str, Sequence[str]] = {key.replace("_", ""): [key] for key in LABELS}
-    spellings |= {"bleu": Bleu.keys, "rouge": RougeL.keys}
-    names = metrics.replace(",", " ").split() if isinstance(metrics, str) else metrics
-    chosen: set[str] = set()
-    for name in names or [""]:
-        spelling = re.sub("[-_]", "", str(name).lower())
-        if spelling not in spellings:
-            raise UnglossError(f"There is no metric '{name}'. Choose from: bleu, {', '.join(LABELS)}.")
-        chosen.update(spellings[spelling])
-    return [key for key in LABELS if key in chosen]
+_MAKERS = dict(zip(PROTOCOLS, (_standard, _yin2020), strict=True))
 
 
 def choose_measures(
     keys: Sequence[str], protocol: str, references: Sequence[str], lowercase: bool, wordnet: StrPath | None
 ) -> list[Measure]:
-    if protocol not in PROTOCOLS:
-        raise UnglossError(f"There is no protocol '{protocol}'. Choose from: {', '.join(PROTOCOLS)}.")
-    makers = PROTOCOLS[protocol](references, lowercase, None if wordnet is None else WordNet(wordnet))
+    check_protocol(protocol)
+    makers = _MAKERS[protocol](references, lowercase, None if wordnet is None else WordNet(wordnet))
     return [make() for gives, make in makers.items() if set(gives) & set(keys)]

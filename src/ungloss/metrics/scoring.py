@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from ungloss.errors import UnglossError
 from ungloss.files import StrPath
 from ungloss.metrics.measures import Chrf, Measure
-from ungloss.metrics.protocols import choose_measures, metric_keys
+from ungloss.metrics.names import metric_keys
+from ungloss.metrics.protocols import choose_measures
 
 References = Sequence[str] | Sequence[Sequence[str]]
 Table = NDArray[np.float64]

@@ -5,7 +5,7 @@ from typing import Any
 
 from ungloss.errors import UnglossError
 from ungloss.files import StrPath
-from ungloss.metrics.protocols import metric_keys
+from ungloss.metrics.names import metric_keys
 from ungloss.metrics.scoring import RESAMPLES, SEED, References, Scorer, Table, interval
 
 LEVEL = 0.05

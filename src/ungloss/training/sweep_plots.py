@@ -4,7 +4,7 @@ import io
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from ungloss.metrics.protocols import LABELS
+from ungloss.metrics.names import LABELS
 from ungloss.training.sweep_spec import describe, shown
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from typing import Any
 
 from ungloss.corpus.tables.writing import write_table
 from ungloss.files import write_bytes, write_text
-from ungloss.metrics.protocols import LABELS
+from ungloss.metrics.names import LABELS
 from ungloss.training.sweep_cells import MODEL, TRAINING, Cell, Row, Work
 from ungloss.training.sweep_plots import pictures
 from ungloss.training.sweep_spec import Sweep, describe, shown

@@ -16,7 +16,7 @@ from ungloss.corpus.options import ReadOptions, check_options
 from ungloss.errors import UnglossError
 from ungloss.files import StrPath
 from ungloss.inference.loading import bundled_names
-from ungloss.metrics.protocols import PROTOCOLS, metric_keys
+from ungloss.metrics.names import check_protocol, metric_keys
 from ungloss.training.settings import Flat, flatten, read_toml, requested_values, with_values
 
 
@@ -74,8 +74,7 @@ def read_sweep(path: StrPath, corpus: StrPath | None = None) -> Sweep:
         top: SweepFile = _checked(values, SweepFile)
         if corpus is not None:
             top = msgspec.structs.replace(top, corpus=str(Path(corpus).resolve()))
-        if top.protocol not in PROTOCOLS:
-            raise UnglossError(f"There is no protocol '{top.protocol}'. Choose from: {', '.join(PROTOCOLS)}.")
+        check_protocol(top.protocol)
         metrics = tuple(metric_keys(top.metrics))
         _full_keys(top.settings), _axes(top.grid)  # First on their own, so that no variant is blamed for them.
     configurations: list[Configuration] = []

@@ -1,15 +1,17 @@
 """What each format can hold."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ungloss.errors import UnglossError
-from ungloss.inference.folder import Folder, Runtime
+
+if TYPE_CHECKING:
+    from ungloss.inference.folder import Folder, Runtime
 
 _MOST_ONNX_PARAMETERS = 500e6  # In float32: a file holds 2 GB.
 
 
 class Format(NamedTuple):
-    runtime: Runtime
+    runtime: "Runtime"
     title: str
     extra: str
     precisions: tuple[str, ...]
@@ -35,7 +37,7 @@ def chosen_format(name: str, precision: str | None) -> Format:
     return wanted
 
 
-def refuse_inexpressible(folder: Folder, wanted: Format, precision: str) -> None:
+def refuse_inexpressible(folder: "Folder", wanted: Format, precision: str) -> None:
     settings, name = folder.summary.settings, folder.path.resolve().name
     if wanted.runtime == "onnx":
         each = folder.summary.results.get("parameters", 0) / (
