@@ -11,6 +11,7 @@ from ungloss.errors import UnglossError
 
 StrPath = str | os.PathLike[str]
 STANDARD_INPUT = 0
+STANDARD_OUTPUT_NAMES = ("-", "/dev/stdout")
 
 
 @contextmanager

@@ -90,6 +90,15 @@ def test_dev_is_set_aside_as_in_training(tmp_path):
     assert (tmp_path / "ref").read_text().splitlines() == expected
 
 
+def test_a_set_aside_dev_set_is_scored_only_if_read_as_in_training(tmp_path):
+    table, model = tmp_path / "corpus.tsv", TableModel(gloss_separator="/")
+    table.write_text("gloss\ttext\n" + "".join(f"A/SIGN{n}\tword {n}\n" for n in range(100)))
+    with pytest.raises(UnglossError, match="give --gloss-separator /"):
+        evaluate(model, table, metrics=["chrf"])
+    assert evaluate(model, table, metrics=["chrf"], gloss_separator="/")["sentences"] == 10
+    assert evaluate(model, table, metrics=["chrf"], split="all")["sentences"] == 100
+
+
 def test_report(corpus, tmp_path):
     result = evaluate(TableModel(), corpus, report=tmp_path / "report.html")
     assert result["causes"] == {"correct": 1, "search_error": 1, "model_error": 1, "out_of_reach": 1}
@@ -125,6 +134,8 @@ def test_outputs_never_replace_inputs_or_each_other(corpus, tmp_path):
     assert (corpus / "test.en").read_bytes() == before
     with pytest.raises(UnglossError, match="two different outputs"):
         evaluate(TableModel(), corpus, output=tmp_path / "same", report=tmp_path / "same")
+    with pytest.raises(UnglossError, match="Standard output is for the scores"):
+        evaluate(TableModel(), corpus, output="/dev/stdout")
 
 
 def test_an_over_long_line_is_named_and_nothing_is_written(tmp_path):

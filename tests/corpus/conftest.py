@@ -52,6 +52,9 @@ def eaf(write):
 class LowerCaser:
     """Stands in for a model: it lower-cases, doubts the gloss ODD, and refuses the gloss ENDLESS."""
 
+    def __init__(self):
+        self.read_options = {}
+
     def translate(self, lines, **_):
         from ungloss.inference.translator import Translation
 

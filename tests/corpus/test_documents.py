@@ -117,6 +117,55 @@ def test_a_folder_goes_to_a_folder_or_not_at_all(model, eaf, write, tmp_path):
         translate_file(model, tmp_path / "in", tmp_path / "in/drafts")
 
 
+def test_a_folder_can_be_translated_again_once_more_of_it_is_glossed(model, eaf, tmp_path):
+    notes = {"Notes": [(0, 9, "to do")]}
+    eaf(TALK, "in/a.eaf"), eaf(notes, "in/b.eaf")
+    translate_file(model, tmp_path / "in", tmp_path / "out")
+    eaf(notes | TALK, "in/b.eaf")
+    translate_file(model, tmp_path / "in", tmp_path / "out")
+    assert "Machine translation (Ben)" in tiers(tmp_path / "out/b.eaf")
+
+
+def test_a_line_past_the_limit_stops_a_folder_before_any_file_is_written(model, eaf, tmp_path):
+    eaf(TALK, "in/a.eaf"), eaf({"Gloss": [(0, 9, "ENDLESS")]}, "in/b.eaf")
+    with pytest.raises(UnglossError, match="too long"):
+        translate_file(model, tmp_path / "in", tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
+def test_the_marks_of_training_are_read_unasked(model, eaf, tmp_path):
+    def draft(source, **options):
+        translate_file(model, source, tmp_path / "out.eaf", **options)
+        return tiers(tmp_path / "out.eaf")["Machine translation"][0][2]
+
+    model.read_options = {"marks": ["Head"]}
+    glosses = {"Gloss": [(0, 900, "RAIN")]}
+    assert draft(eaf(glosses | {"Head": [(0, 900, "shake")]})) == "<head:shake> rain </head>"
+    with pytest.raises(UnglossError, match="no tier is called 'Head'"):
+        draft(eaf(glosses))
+    assert draft(eaf(glosses), marks=[""]) == "rain"
+
+
+def test_an_object_in_json_lines_is_never_replaced(model, write, capsys):
+    translate_file(model, write("in.jsonl", '{"gloss": "A", "confidence": {"coder": 0.5}}'))
+    assert json.loads(capsys.readouterr().out).items() >= {"confidence": {"coder": 0.5}, "confidence_2": 0.9}.items()
+
+
+def test_notes_are_capped_on_a_terminal_too_if_the_text_goes_to_a_file(model, write, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    translate_file(model, write("in.txt", "ODD\n" * 100), tmp_path / "out.txt")
+    assert capsys.readouterr().err.count("may well be wrong") == 20
+
+
+def test_no_file_of_a_model_is_written_over(model, write):
+    write("m/model.json", '{"checksums": {"lexicon.json": ""}}')
+    for name in ("model.json", "lexicon.json", "README.md"):
+        with pytest.raises(UnglossError, match="part of a model"):
+            translate_file(model, ["A"], write(f"m/{name}", '"lexicon.json"'))
+    translate_file(model, ["A"], own := write("m/mine.txt", "old"))
+    assert own.read_text() == "a\n"
+
+
 def test_real_files_lose_nothing_and_gain_no_schema_error(model, data, tmp_path):
     schemas = [etree.XMLSchema(file=str(file)) for file in (data / "elan/schema").iterdir()]
 

@@ -97,3 +97,10 @@ def test_dev_is_a_tenth_and_can_be_by_signer(write):
 def test_real_corpora_are_read_whole(data, name, options, size):
     corpus = read_corpus(data / name, **options)
     assert len(corpus.train + corpus.dev + corpus.test) == size
+
+
+def test_a_subfolder_counts_if_it_is_named_for_a_split_alone(write, tmp_path):
+    for folder in ("train", "Test_Set", "my-model.training"):
+        write(f"c/{folder}/a.tsv", f"gloss\ttext\nA\t{folder}\n")
+    corpus = read_corpus(tmp_path / "c")
+    assert [[example.text for example in split] for split in (corpus.train, corpus.test)] == [["train"], ["Test_Set"]]

@@ -1,14 +1,17 @@
+import dataclasses
 import json
 import math
 import random
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
+import msgspec
 import pytest
 
 import ungloss
 from ungloss.config import SearchSettings
 from ungloss.decoding.beam import Hypothesis
+from ungloss.inference.confidence import Neighbours
 from ungloss.inference.translator import Candidates
 
 
@@ -145,3 +148,18 @@ def test_dgs_weather_reaches_the_scores_on_its_card(data):
     scores = ungloss.evaluate("dgs-weather", data / "phoenix14t", metrics=["bleu4"])
     assert scores["bleu4"] >= 26.0
     assert scores["bleu4"] == pytest.approx(ungloss.models("dgs-weather")[0].results["test"]["bleu4"], abs=0.3)
+
+
+def test_a_text_s_score_has_the_reverse_network_s_share():
+    model, line = ungloss.load("dgs-weather-best"), "MORGEN NORD REGEN"
+    model = dataclasses.replace(model, search=msgspec.structs.replace(model.search, consensus=0.0))
+    result = model.translate(line)
+    assert model.score([line], [result.text]) == [pytest.approx(result.score, abs=0.01)]
+
+
+def test_an_unseen_order_still_shows_after_many_models_went_on_from_each_other():
+    bits = b""
+    for month in range(12):
+        bits = Neighbours.of([[f"A{month}", f"B{n}"] for n in range(500 + month)], bits).bits
+    assert Neighbours(bits).unseen_share(["A0", "B0"]) == 0
+    assert Neighbours(bits).unseen_share([f"C{n}" for n in range(1000)]) > 0.8

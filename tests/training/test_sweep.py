@@ -165,6 +165,13 @@ def test_the_grid_crosses_the_variants(tmp_path):
     assert own.settings["augmentation.thesaurus"] == str(tmp_path / "words.dat")
 
 
+@pytest.mark.parametrize("axis", ["epochs = [1, 5]", "end_bias = [0, 2]", 'init_from = ["maker/small", "maker/large"]'])
+def test_each_value_of_an_axis_reaches_training(tmp_path, axis):
+    spec = write_spec(tmp_path, f'corpus = "toy.tsv"\nsettings.steps = 9\ngrid.{axis}')
+    assert len(list_cells(spec, tmp_path / "out")) == 2
+    assert all(("training.steps" in each.settings) != ("epochs" in axis) for each in read_sweep(spec).configurations)
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
@@ -173,6 +180,8 @@ def test_the_grid_crosses_the_variants(tmp_path):
         ("seeds = [1, 2]", 'splits = ["test"]', "has no test set"),
         ("seeds = [1, 2]", 'protocol = "mine"', "no protocol"),
         ("seeds = [1, 2]", 'preset = "mine"', "no preset"),
+        ("seeds = [1, 2]", 'preset = "pose"', "trains translators"),
+        ("steps = 5", 'init_from = "absent"', "There is no model"),
         ("seeds = [1, 2]", 'read.glos = "a"', "Unknown option"),
         ("seeds = [1, 2]", 'read.pause = "a"', "pause"),
         ('"toy.tsv"', '"absent.tsv"', "absent.tsv"),

@@ -174,6 +174,7 @@ def test_a_student_learns_from_a_teacher(toy, toy_model, tmp_path, capsys):
     result = toy.train(tmp_path / "student", steps=250, teacher=str(toy_model), teacher_sentences=200)
     assert "usable pairs" in capsys.readouterr().err
     assert result.dev["bleu4"] > 85
+    assert "built on toy-model, whose terms apply" in (result.folder / "README.md").read_text()
 
 
 @pytest.mark.parametrize(
@@ -209,6 +210,8 @@ def test_a_preset_that_stops_early_obeys_epochs_and_ends_without_a_dev_set(toy, 
     (tmp_path / "one.tsv").write_text("gloss\ttext\nCAT SLEEP\tThe cat sleeps.\n")
     assert ungloss.train(tmp_path / "one.tsv", tmp_path / "b", preset="yin2020", settings=small).steps <= 400
     assert "Early stopping needs" in capsys.readouterr().err
+    ungloss.train(tmp_path / "one.tsv", tmp_path / "b", preset="yin2020", settings=small, resume=True)
+    assert "finished already" in capsys.readouterr().err
 
 
 def test_an_overflow_in_float16_skips_the_step(toy, tmp_path, monkeypatch):

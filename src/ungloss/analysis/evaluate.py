@@ -11,8 +11,8 @@ from ungloss.analysis import breakdown
 from ungloss.analysis.breakdown import Outcome
 from ungloss.analysis.outputs import written
 from ungloss.analysis.recognition import recognition_scores
-from ungloss.corpus.options import ReadOptions
-from ungloss.corpus.reader import read_corpus
+from ungloss.corpus.options import ReadOptions, as_flags, as_trained
+from ungloss.corpus.reader import is_elan, read_corpus
 from ungloss.corpus.records import SPLITS, Corpus, Example, counted
 from ungloss.errors import LineError, UnglossError
 from ungloss.files import StrPath
@@ -63,13 +63,12 @@ def evaluate(
             )
         files = {"output": output, "references": save_references}
         return _evaluate_recognizer(lone, corpus, split, files, threads, beam, options)
-    translator, model_folders = _translator(model, threads)
+    translator = _translator(model, threads)
     first_stage = None if recognizer is None else _recognizer(recognizer, threads, None)
     if first_stage:
         from ungloss.inference.recognition.video import check_pair
 
         check_pair(translator, first_stage)
-        model_folders += [recognizer] if isinstance(recognizer, str | os.PathLike) else []
     data, split, examples = _read_split(
         corpus, split, translator.read_options, options, need_text=True, need_gloss=not first_stage
     )
@@ -79,7 +78,7 @@ def evaluate(
     ignore_case = lowercase or protocol == "yin2020"
 
     targets = {"report": report, "output": output, "references": save_references}
-    with written(targets, corpus, options, model_folders) as texts:
+    with written(targets, corpus, options) as texts:
         recognised = first_stage.examples(examples) if first_stage else None
         outcomes = _translate(translator, examples, recognised, data.train, beam, ignore_case, corpus)
         outputs = [outcome.output for outcome in outcomes]
@@ -124,7 +123,7 @@ def _evaluate_recognizer(
     data, split, examples = _read_split(corpus, split, recognizer.read_options, options, need_text=False)
     if split == "dev" and data.dev_set_aside and not recognizer.calibration.fitted:
         note("Training had no dev set of its own, so it may have learnt from these clips. Score the test set instead.")
-    with written(targets, corpus, options, [model] if isinstance(model, str | os.PathLike) else []) as texts:
+    with written(targets, corpus, options) as texts:
         recognised = recognizer.examples(examples)
         texts["output"] = "".join(f"{each.line}\n" for each in recognised)
         texts["references"] = "".join(f"{example.gloss}\n" for example in examples)
@@ -153,20 +152,33 @@ def _read_split(
     need_text: bool,
     need_gloss: bool = True,
 ) -> tuple[Corpus, str, list[Example]]:
-    if options.get("split_by") is None and (split_by := trained_with.get("split_by")):
-        options["split_by"] = split_by  # The dev set must be the one that training set aside.
+    options = as_trained(options, trained_with, is_elan(corpus, options))
     data = read_corpus(corpus, need_text=need_text, need_gloss=need_gloss, **options)
     note(*data.notes)
+    if data.dev_set_aside and split != "all" and not (data.test and split in (None, "test")):
+        _require_same_reading(corpus, options, trained_with)
     return data, *_choose_split(data, split, corpus)
 
 
-def _translator(model: Any, threads: int | None) -> tuple["Translator", list[StrPath]]:
-    """The model, and the names or folders that it was loaded from."""
-    if not isinstance(model, str | os.PathLike | Sequence):
-        return model, []
+def _require_same_reading(corpus: StrPath, options: ReadOptions, trained_with: dict[str, Any]) -> None:
+    """Read in another way, a corpus sets other pairs aside, and most of those would be ones that the model learned."""
+    given: dict[str, Any] = {**options}
+    keys = [
+        key
+        for key, value in trained_with.items()
+        if value and as_flags({key: value}) != as_flags({key: given.get(key)})
+    ]
+    if keys:
+        raise UnglossError(
+            f"{corpus} has no dev set. To find the one that training set aside, read it as training did: give "
+            f"{as_flags({key: trained_with[key] for key in keys})}. If it is another corpus, give --split all."
+        )
+
+
+def _translator(model: Any, threads: int | None) -> "Translator":
     from ungloss.inference.loading import load
 
-    return load(model, threads=threads), [model] if isinstance(model, str | os.PathLike) else list(model)
+    return load(model, threads=threads) if isinstance(model, str | os.PathLike | Sequence) else model
 
 
 def _choose_split(data: Corpus, split: str | None, corpus: StrPath) -> tuple[str, list[Example]]:

@@ -1,10 +1,9 @@
 """ungloss recognize"""
 
 import argparse
-from pathlib import Path
 
 from ungloss.cli.corpus_options import add_corpus_options, corpus_options
-from ungloss.files import refuse_same_file
+from ungloss.files import STANDARD_OUTPUT_NAMES
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,6 +24,5 @@ def run(args: argparse.Namespace) -> None:
     from ungloss.inference.recognition.loading import load_recognizer
 
     model = load_recognizer(args.model, args.threads, beam=args.beam, lm_weight=args.lm_weight)
-    for file in Path(args.model).iterdir() if args.output else ():
-        refuse_same_file(file, args.output)
-    recognize_files(model, args.media, args.output, fps=args.fps, as_json=args.json, **corpus_options(args))
+    output = None if args.output in STANDARD_OUTPUT_NAMES else args.output
+    recognize_files(model, args.media, output, fps=args.fps, as_json=args.json, **corpus_options(args))

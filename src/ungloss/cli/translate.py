@@ -3,7 +3,7 @@ from pathlib import Path
 
 from ungloss.cli.corpus_options import add_corpus_options, corpus_options
 from ungloss.errors import UnglossError
-from ungloss.files import refuse_same_file
+from ungloss.files import STANDARD_OUTPUT_NAMES
 from ungloss.progress import note
 
 
@@ -36,22 +36,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from ungloss.inference.documents import translate_file
-    from ungloss.inference.loading import load, model_path
+    from ungloss.inference.loading import load
     from ungloss.inference.translator import check_counts
 
     if args.glosses and args.input:
         raise UnglossError("Give glosses on the command line or a file with -i, but not both.")
     check_counts(n_best=args.n_best, batch_size=args.batch_size)
     model = load(args.model, threads=args.threads, beam=args.beam)
-    output = None if args.output in ("-", "/dev/stdout") else args.output
+    output = None if args.output in STANDARD_OUTPUT_NAMES else args.output
     recognizer = None
     if args.recognizer:
         from ungloss.inference.recognition.loading import load_recognizer
 
         recognizer = load_recognizer(args.recognizer, args.threads)
-    for name in filter(None, [*args.model, args.recognizer] if output else ()):
-        for file in model_path(name).iterdir():
-            refuse_same_file(file, args.output)
     source = None if args.input == "-" else args.input
     if args.glosses:
         several_sentences = any(len(argument.split()) > 1 for argument in args.glosses)

@@ -19,6 +19,7 @@ _NOT_CORPUS_SUFFIXES = names.vocabulary(
     ".002 .003 .mp4 .mov .mpg .avi .webm .mkv .wav .png .jpg .jpeg .pose .npy .npz .safetensors .onnx"
 )
 _NOT_CORPUS_NAMES = frozenset(["readme", "license", "licence", "terms"])
+_SPLIT_FOLDER_WORDS = frozenset(["set", "data", "dataset", "split", "corpus"])
 _GLOSS_SIDE = names.GLOSS | names.SOURCE
 _TEXT_SIDE = names.TRANSLATION | names.SENTENCE | names.LANGUAGES | names.TARGET
 
@@ -61,7 +62,9 @@ def elan_files(folder: Path) -> list[Path]:
 def _in_folder(folder: Path, options: ReadOptions, notes: list[str]) -> list[Source]:
     files = _files_in(folder)
     for inner in sorted(folder.iterdir()):
-        if inner.is_dir() and inner.name.lower() in SPLIT_NAMES:
+        words = {*names.words(inner.name)} - _SPLIT_FOLDER_WORDS
+        # Not every mention of a split will do: a folder may also hold train-clips and my-model.training.
+        if inner.is_dir() and words and words <= SPLIT_NAMES.keys():
             files += _files_in(inner)
     formats = {file: format_of(file) for file in files}
     splits = {file: _split_in(file.relative_to(folder).as_posix()) for file in files}
@@ -121,9 +124,9 @@ def _has_name(file: Path, wanted: str) -> bool:
     return f" {' '.join(names.words(wanted))} " in f" {' '.join(names.words(file.name))} "
 
 
-def _rest(file: Path) -> list[str]:
+def _rest(file: Path) -> str:
     """What the two files of a pair have in common."""
-    return [word for word in names.words(file.stem) if word not in _GLOSS_SIDE and word not in _TEXT_SIDE]
+    return " ".join(word for word in names.words(file.stem) if word not in _GLOSS_SIDE and word not in _TEXT_SIDE)
 
 
 def _parallel(files: list[Path], split: str | None, options: ReadOptions) -> list[Source]:
@@ -136,11 +139,12 @@ def _parallel(files: list[Path], split: str | None, options: ReadOptions) -> lis
         return [Source(file, split) for file in files if split]
     if not glosses or (len(glosses) > 1 and len({file.stem for file in glosses}) < len(glosses)):
         raise names.doubt(f"{files[0].parent}: which file holds the glosses?", "--gloss", _samples(files))
-    others = [file for file in files if file not in glosses]
-    return [
-        _with_text(gloss, [f for f in others if len(glosses) == 1 or _rest(f) == _rest(gloss)], split, options)
-        for gloss in glosses
-    ]
+    if len(glosses) == 1:
+        return [_with_text(glosses[0], files, split, options)]
+    others = defaultdict(list)
+    for file in sorted({*files} - {*glosses}):
+        others[_rest(file)].append(file)
+    return [_with_text(gloss, others[_rest(gloss)], split, options) for gloss in glosses]
 
 
 def _with_text(gloss: Path, files: list[Path], split: str | None, options: ReadOptions) -> Source:

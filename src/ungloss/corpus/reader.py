@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Unpack
 
 from ungloss.corpus.formats import format_of
-from ungloss.corpus.layout import find_sources
+from ungloss.corpus.layout import Source, find_sources
 from ungloss.corpus.options import ReadOptions as ReadOptions
 from ungloss.corpus.options import check_options
 from ungloss.corpus.parallel import read_parallel
@@ -47,6 +47,14 @@ def read_needed(
     return parts, _has(parts, "text") or not _has(parts, "media")
 
 
+def is_elan(path: StrPath, options: ReadOptions) -> bool:
+    return _is_elan(find_sources(Path(path), options, []))
+
+
+def _is_elan(sources: list[Source]) -> bool:
+    return not sources[0].text_path and format_of(sources[0].path) == "elan"
+
+
 def _has(parts: list[Part], side: str) -> bool:
     return any(getattr(example, side) for part in parts for example in part.examples)
 
@@ -57,7 +65,7 @@ def read_parts(
     """Every example as the files have it, empty sides included."""
     check_options(options)
     sources = find_sources(Path(path), options, notes)
-    if not sources[0].text_path and format_of(sources[0].path) == "elan":
+    if _is_elan(sources):
         from ungloss.corpus.elan.examples import read_elan_files
 
         return read_elan_files(Path(path), sources, options, notes, need_text)

@@ -30,6 +30,7 @@ Sign = Literal[
 
 RECORD_ZERO, RECORD_STEPS = 128, 64  # A token's track record is one byte: its zero, and its steps in a chrF of 1.
 _BITS_FOR_EACH_PAIR = 16  # An unseen pair then passes for a seen one 6% of the time.
+_BITS_FOR_EACH_ADDED_PAIR = 128  # Each model that goes on from another adds 0.8% to that.
 
 
 class Neighbours:
@@ -41,7 +42,7 @@ class Neighbours:
     @classmethod
     def of(cls, sentences: Sequence[Sequence[str]], earlier: bytes = b"") -> "Neighbours":
         hashes = {number for glosses in sentences for number in _hashes(glosses)}
-        size = len(hashes) * _BITS_FOR_EACH_PAIR // 8 + 1
+        size = len(hashes) * (_BITS_FOR_EACH_ADDED_PAIR if earlier else _BITS_FOR_EACH_PAIR) // 8 + 1
         # Repeating an earlier model's bits keeps its pairs, at whichever repeat their hashes now land.
         bits = bytearray(earlier * -(-size // len(earlier)) if earlier else size)
         for number in hashes:

@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING, Unpack
 
 from ungloss.corpus.formats import format_of
 from ungloss.corpus.lines import require_file, stream_lines
-from ungloss.corpus.options import ReadOptions, check_options
+from ungloss.corpus.options import ReadOptions, as_trained, check_options
 from ungloss.corpus.records import clean_glosses
 from ungloss.errors import UnglossError
 from ungloss.files import STANDARD_INPUT, StrPath, refuse_same_file
 from ungloss.inference.file_job import ADDED_COLUMNS, Job, added_cells
+from ungloss.inference.folder import refuse_model_file
 from ungloss.inference.loading import as_translator
 from ungloss.inference.output import Caveats
 from ungloss.inference.translator import Translation, Translator
@@ -52,8 +53,10 @@ def translate_file(
     translator = as_translator(model)
     path = None if source is None or isinstance(source, list) else Path(source)
     target = None if output is None else Path(output)
-    if target and not isinstance(source, list):
-        refuse_same_file(path or STANDARD_INPUT, target)
+    if target:
+        refuse_model_file(target)
+        if not isinstance(source, list):
+            refuse_same_file(path or STANDARD_INPUT, target)
     if recognizer is not None:
         from ungloss.inference.recognition.subtitles import write_subtitles
 
@@ -86,8 +89,8 @@ def translate_file(
 
     job = Job(
         lambda lines: translator.translate(lines, beam=beam, n_best=n_best, batch_size=batch_size, tidy=tidy),
-        Caveats(translator),
-        options,
+        Caveats(translator, target),
+        as_trained(options, translator.read_options, kind in ("folder", "elan")),
         as_json,
     )
     if path is None or kind == "lines":

@@ -25,14 +25,16 @@ def translate_folder(job: Job, folder: Path, target: Path | None) -> None:
     outputs = {file: target / file.relative_to(folder) for file in elan_files(folder)}
     if not outputs:
         raise UnglossError(f"{folder} holds no ELAN files. To translate a table or lines of glosses, name the file.")
-    # Read everything first, so that a bad file stops the run before any is written.
-    inputs, unglossed, absences = {file.resolve() for file in outputs}, {}, Absences()
+    inputs = {file.resolve() for file in outputs}
     for file, output in outputs.items():
         if output.resolve() in inputs:
             raise UnglossError(f"{output} is also an input, and would be destroyed. Choose another folder.")
         refuse_edited(output, file)
+    # Translate everything first, so that a bad file stops the run before any is written.
+    drafts, unglossed, absences = {}, {}, Absences()
+    for file in outputs:
         try:
-            _read_elan(job, file, [], absences)
+            drafts[file] = _drafts(_translated_signers(job, file, absences)[1])
         except NoGlossesError as error:
             unglossed[file] = error
     note(*absences.notes())
@@ -43,8 +45,7 @@ def translate_folder(job: Job, folder: Path, target: Path | None) -> None:
             note(f"{file} has no glosses on a recognised tier, and was copied as it is.")
             write_bytes(output, file.read_bytes())
         else:
-            document, signers = _translated_signers(job, file, Absences())
-            write_drafts(document, _drafts(signers), output)
+            write_drafts(read_document(file), drafts[file], output)
 
 
 def translate_elan(job: Job, path: Path, target: Path | None) -> None:
@@ -68,21 +69,15 @@ def translate_elan(job: Job, path: Path, target: Path | None) -> None:
 _Signers = dict[str, list[tuple[Sentence, Translation]]]
 
 
-def _read_elan(
-    job: Job, path: Path, notes: list[str], absences: Absences | None
-) -> tuple[Document, dict[str, list[Sentence]]]:
-    document = read_document(path)
-    signers = find_signers(document, job.options, notes, absences)
-    return document, {signer.name: find_sentences(path, signer, job.options, notes) for signer in signers}
-
-
 def _translated_signers(job: Job, path: Path, absences: Absences | None) -> tuple[Document, _Signers]:
     def translated(sentences: list[Sentence]) -> list[tuple[Sentence, Translation]]:
         results = job.translate([sentence.gloss for sentence in sentences], lambda index: sentences[index].place(path))
         return list(zip(sentences, results, strict=True))
 
     notes: list[str] = []
-    document, signers = _read_elan(job, path, notes, absences)
+    document = read_document(path)
+    found = find_signers(document, job.options, notes, absences)
+    signers = {signer.name: find_sentences(path, signer, job.options, notes) for signer in found}
     note(*notes)
     return document, {name: translated(sentences) for name, sentences in signers.items()}
 

@@ -2,6 +2,7 @@
 
 import math
 import sys
+from pathlib import Path
 
 import msgspec
 
@@ -32,9 +33,10 @@ def format_line(translation: Translation, as_json: bool) -> str:
 class Caveats:
     """Tells the reader of unknown glosses and of low confidence."""
 
-    def __init__(self, model: Translator) -> None:
+    def __init__(self, model: Translator, output: Path | None) -> None:
         self._model = model
-        self._every_line = sys.stdout.isatty() and not is_collecting()  # There, a person reads each answer as it comes.
+        # On a terminal, a person reads each answer as it comes.
+        self._every_line = output is None and sys.stdout.isatty() and not is_collecting()
         self._unknown = self._doubtful = 0
 
     def add(self, place: str, translation: Translation) -> None:

@@ -144,7 +144,7 @@ class Translator:
         return [self.choose(candidates, n_best, tidy) for candidates in found]
 
     def score(self, lines: Sequence[str], texts: Sequence[str]) -> list[float]:
-        """The score that search would give each text, without reverse networks. It is -inf if it cannot be written."""
+        """The score that search would give each text, before any consensus. It is -inf if it cannot be written."""
         if isinstance(lines, str) or isinstance(texts, str):
             raise UnglossError("Give a list of lines and a list of texts, even for one sentence.")
         if len(lines) != len(texts):
@@ -154,11 +154,12 @@ class Translator:
         most = self.tokenizer.max_tokens
         possible = [n for n, target in enumerate(targets) if UNK not in target and 1 < len(target) <= most]
         forced = self.engine.force([read[n][1] for n in possible], [targets[n] for n in possible])
-        scores = [-math.inf] * len(lines)
-        for n, (total, _) in zip(possible, forced, strict=True):
-            given = Candidates(read[n][0], self.tokenizer, self.lexicon, [Hypothesis(targets[n][:-1], total)])
-            (scores[n],) = given.forward_scores(self.search)
-        return scores
+        given = {
+            n: Candidates(read[n][0], self.tokenizer, self.lexicon, [Hypothesis(targets[n][:-1], total)])
+            for n, (total, _) in zip(possible, forced, strict=True)
+        }
+        self._score_in_reverse(list(given.values()))
+        return [given[n].ranked(self.search)[0][0] if n in given else -math.inf for n in range(len(lines))]
 
     def tokenize(self, line: str) -> list[str]:
         """The tokens that the network reads for a line of glosses."""
@@ -211,8 +212,7 @@ class Translator:
         aligned = self.engine.force([sentences[n] for n, _ in gaps], targets, attention=True) if gaps else []
         for (n, place), (_, attended) in zip(gaps, aligned, strict=True):
             searched[n].stand_ins[place] = [self.tokenizer.stand_in(searched[n].source, at) for at in attended]
-        if self.reverse_engine and self.search.reverse_weight != 0:
-            self._score_in_reverse(self.reverse_engine, searched)
+        self._score_in_reverse(searched)
         return found
 
     def choose(self, candidates: Candidates, n_best: int = 1, tidy: bool = False) -> Translation:
@@ -255,8 +255,9 @@ class Translator:
             f"{self.tokenizer.max_tokens:,} subwords. Put each sentence on a line of its own.",
         )
 
-    @staticmethod
-    def _score_in_reverse(engine: Engine, found: Sequence[Candidates]) -> None:
+    def _score_in_reverse(self, found: Sequence[Candidates]) -> None:
+        if not (engine := self.reverse_engine) or self.search.reverse_weight == 0:
+            return
         pairs = [(candidates, [*tokens, EOS]) for candidates in found for tokens, _ in candidates.hypotheses]
         forced = engine.force(
             [[text] * len(engine.readers) for _, text in pairs], [each.source.ids for each, _ in pairs]

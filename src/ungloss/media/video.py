@@ -110,7 +110,8 @@ class FrameFolder(Video):
         self.size, self.seconds = self._read(self._files[0]).shape[1::-1], len(self._files) / rate  # type: ignore[assignment]
 
     def _timed(self, start: float) -> Timed:
-        return ((place / self.rate, partial(self._same_size, file)) for place, file in enumerate(self._files))
+        places = range(max(int(start * self.rate), 0), len(self._files))
+        return ((place / self.rate, partial(self._same_size, self._files[place])) for place in places)
 
     def _same_size(self, file: Path) -> Pixels:
         if (frame := self._read(file)).shape[1::-1] != self.size:

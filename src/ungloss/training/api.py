@@ -136,8 +136,13 @@ def _is_for_recognizer(wanted: Settings, output: Path, resume: bool, overwrite: 
 
 def _check_same(requested: Flat, wanted: Settings, stored: Settings, place: Path, timed: bool) -> None:
     now, before = flat_settings(wanted), flat_settings(stored)
+    # Planning lowers these, where time is short, dev is too small to stop by, or there is nothing to rehearse.
+    lowered = {
+        "training.steps": timed or stored.training.patience,
+        "augmentation.teacher_share": stored.network.init_from and not stored.augmentation.teacher_share,
+    }
     for key in requested.keys() - _MAY_MOVE:
-        if now[key] not in (None, before[key]) and not (timed and key == "training.steps"):
+        if now[key] not in (None, before[key]) and not (lowered.get(key) and before[key] < now[key]):
             raise UnglossError(
                 f"{place} was begun with {key} = {before[key]!r}, not {now[key]!r}. "
                 "Resume with the same settings, or start anew with --overwrite in place of --resume."

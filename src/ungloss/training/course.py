@@ -56,7 +56,8 @@ class Course(ABC, Generic[Net]):
             note(f"{self.label}: {'already finished' if self.finished else 'resuming'} at step {position.step:,}.")
         saved = time.monotonic()
         # With early stopping, the step count is only a bound, and a time left that rests on it would mislead.
-        with Progress(self.label, None if self.settings.patience else steps, "step", position.step) as progress:
+        total = None if self.settings.patience and self.can_choose else steps
+        with Progress(self.label, total, "step", position.step) as progress:
             while not self.finished:
                 try:
                     loss = self.learner.step()

@@ -4,6 +4,7 @@ People's translations add and drop facts, and a network learns to do the same, m
 the student gets the teacher's text only if it keeps the facts, and otherwise a literal one.
 """
 
+from collections.abc import Callable
 from itertools import islice
 
 from ungloss.errors import UnglossError
@@ -24,33 +25,41 @@ _SURE = 0.65  # The confidence of a set phrase, which a literal translation woul
 def taught_pairs(job: Job, workspace: Workspace) -> list[Pair]:
     new_lines = islice(NewLines(job.texts, job.substitution), job.settings.augmentation.teacher_sentences)
     lines = list(dict(new_lines).items())
-    stored = workspace.load("taught")
-    texts: list[str] = stored[1]["texts"] if stored else []
-    if len(texts) < len(lines):
-        _ask(job, lines, texts, workspace)
+    texts: list[str] = []
+    ask = None
+    with Progress("Asking the teacher", len(lines), "line") as progress:
+        while batch := lines[len(texts) : len(texts) + _LINES_BETWEEN_CHECKPOINTS]:
+            if stored := workspace.load(name := f"taught-{len(texts)}"):
+                texts += stored[1]["texts"]
+            else:
+                ask = ask or _asker(job)
+                texts += (answers := ask(batch))
+                workspace.save(name, {}, {"texts": answers})
+            progress.advance(len(batch))
     encoded = encode_pairs(job.tokenizer, [(line, text) for (line, _), text in zip(lines, texts, strict=True)])
     pairs = [pair for pair in encoded if UNK not in pair.target]
     note(f"The teacher and the phrasebook gave {len(pairs):,} usable pairs, of {len(lines):,}.")
     return pairs
 
 
-def _ask(job: Job, lines: list[tuple[str, bool]], texts: list[str], workspace: Workspace) -> None:
-    """Add a text for each line that has none yet: an empty one where nothing can be trusted."""
+def _asker(job: Job) -> Callable[[list[tuple[str, bool]]], list[str]]:
+    """It gives a text for each line: an empty one where nothing can be trusted."""
     teacher = load(job.settings.augmentation.teacher, threads=job.settings.training.threads)
     commonest = job.tokenizer.vocabulary.glosses[:100]
     if len(teacher.tokenizer.encode_glosses(" ".join(commonest)).unknown) > len(commonest) / 2:
         raise UnglossError(f"The teacher {teacher.name} knows too few of this corpus's glosses. Train one on it.")
     phrasebook = Phrasebook(job.lexicon.units, [(glosses.split(), text.split()) for glosses, text in job.texts])
-    with Progress("Asking the teacher", len(lines), "line", len(texts)) as progress:
-        while batch := lines[len(texts) : len(texts) + _LINES_BETWEEN_CHECKPOINTS]:
-            found = teacher.candidates([line for line, _ in batch], teacher.search.beam)
-            for (_, is_short), candidates in zip(batch, found, strict=True):
-                if is_short:
-                    texts.append(_faithful(teacher, candidates, phrasebook))
-                else:
-                    texts.append("" if candidates.source.unknown else candidates.best_text(teacher.search))
-            workspace.save("taught", {}, {"texts": texts})
-            progress.advance(len(batch))
+
+    def answer(candidates: Candidates, is_short: bool) -> str:
+        if is_short:
+            return _faithful(teacher, candidates, phrasebook)
+        return "" if candidates.source.unknown else candidates.best_text(teacher.search)
+
+    def ask(batch: list[tuple[str, bool]]) -> list[str]:
+        lines, are_short = zip(*batch, strict=True)
+        return list(map(answer, teacher.candidates(lines, teacher.search.beam), are_short))
+
+    return ask
 
 
 def _faithful(teacher: Translator, candidates: Candidates, phrasebook: Phrasebook) -> str:

@@ -32,6 +32,7 @@ from ungloss.progress import note
 from ungloss.training.calibration import calibrate
 from ungloss.training.card import write_card
 from ungloss.training.curves import Point, curve_files
+from ungloss.training.exporting.formats import MOST_ONNX_PARAMETERS
 from ungloss.training.graphs import export_graphs, quantised
 from ungloss.training.job import Job
 from ungloss.training.settings import without_folders
@@ -40,7 +41,6 @@ from ungloss.training.tuning import END_BIASES, MIN_DEV, safe_search, tune_searc
 _RANGE_SENTENCES = 400
 _TUNING_SENTENCES = 1500
 _CHANCE_LOSS = 0.3  # Of merit: two nearly equal systems differ by this much on a few hundred sentences.
-_MOST_FLOAT_PARAMETERS = 500e6  # An ONNX file holds 2 GB.
 _RERANKING = ["token_reward", "reverse_weight", "consensus"]
 
 
@@ -69,7 +69,7 @@ def model_files(job: Job, networks: Sequence[Network], name: str, history: Seque
         job.plan.read_options,
         results,
         checksums(files),
-        bases=_bases(job),
+        bases=tuple(dict.fromkeys([*_bases(job), *job.plan.teachers])),
     )
     return files | curve_files(history) | described(name, manifest)
 
@@ -130,7 +130,7 @@ def _finished(job: Job, networks: Sequence[Network]) -> tuple[Translator, dict[s
     pairs = random.Random(0).sample(job.pairs, count)
     int8 = [quantised(network, member, pairs) for member, network in zip(job.members, networks, strict=True)]
     # A pretrained network may not bear int8. It stays in float unless dev shows that it does, or it would not fit.
-    may_be_float = job.plan.vocabulary.base and _parameters(networks[:1]) < _MOST_FLOAT_PARAMETERS
+    may_be_float = job.plan.vocabulary.base and _parameters(networks[:1]) < MOST_ONNX_PARAMETERS
     if job.usable_dev < MIN_DEV:
         note(
             f"The dev set is too small to tune search or calibrate confidence ({job.usable_dev} usable sentences, "

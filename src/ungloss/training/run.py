@@ -10,6 +10,7 @@ from ungloss.config import Settings, chosen
 from ungloss.corpus.records import SMALL_CORPUS, Corpus, counted
 from ungloss.errors import UnglossError
 from ungloss.inference.folder import Credit, ModelFolder, checksum
+from ungloss.inference.loading import find_model
 from ungloss.progress import note
 from ungloss.text.borrowed import open_splitters
 from ungloss.text.building import build_cleanup, build_tokenizer, known_glosses
@@ -91,7 +92,7 @@ def plan_run(corpus: Corpus, settings: Settings, read_options: dict[str, Any], d
         note(f"Early stopping needs {MIN_DEV} usable dev sentences. This run takes no more than the usual steps.")
         usual = size_training(with_values(settings, {"training.steps": None}), corpus.train, tokenizer, pairs).training
         steps = min(chosen(usual.steps), settings.training.steps or math.inf)
-        settings = with_values(settings, {"training.patience": 0, "training.steps": steps})
+        settings = with_values(settings, {"training.steps": steps})
     may_drop_consistency = settings.training.consistency is None
     settings = size_training(settings, corpus.train, tokenizer, pairs)
     plan = Plan(
@@ -102,14 +103,17 @@ def plan_run(corpus: Corpus, settings: Settings, read_options: dict[str, Any], d
         read_options,
         corpus_checksum(corpus),
         legacy,
+        _credits(find_model(teacher)) if (teacher := settings.augmentation.teacher) else (),
     )
     return plan if deadline is None else _shortened(Job(plan, corpus), deadline, may_drop_consistency)
 
 
 def _legacy(earlier: ModelFolder) -> Legacy:
-    manifest = earlier.manifest
-    credit = Credit(earlier.path.resolve().name, manifest.settings.card.terms)
-    return Legacy(earlier.neighbours().bits, earlier.lexicon(), manifest.lengths, (credit, *manifest.bases))
+    return Legacy(earlier.neighbours().bits, earlier.lexicon(), earlier.manifest.lengths, _credits(earlier))
+
+
+def _credits(model: ModelFolder) -> tuple[Credit, ...]:
+    return Credit(model.path.resolve().name, model.manifest.settings.card.terms), *model.manifest.bases
 
 
 def _shortened(job: Job, deadline: float, may_drop_consistency: bool) -> Plan:
@@ -131,6 +135,8 @@ def run(plan: Plan, corpus: Corpus, workspace: Workspace) -> None:
     job = Job(plan, corpus)
     if len(job.dev) < len(corpus.dev):
         note(f"Left out {counted(len(corpus.dev) - len(job.dev), 'dev pair')}: too long.")
+    if job.settings.network.start_share and not earlier_model(base := job.settings.network.init_from):
+        raise UnglossError(f"This run ends by mixing in {base}, which is gone. Give its new place with --init-from.")
     _describe(job)
     networks, history = [], []
     if job.settings.augmentation.teacher:

@@ -63,11 +63,19 @@ def requested_values(preset: str | None, config: StrPath | None, values: Mapping
     from_preset = flatten(read_toml(_PRESETS / f"{preset}.toml")) if preset else {}
     base = requested_values(from_preset.pop("preset"), None, None) if "preset" in from_preset else {}
     from_file = {_full_key(key, f"{config}: "): value for key, value in from_file.items()}
-    for layer in (from_preset, from_file, {_full_key(key): value for key, value in flatten(values or {}).items()}):
-        if "training.epochs" in layer:  # Steps outrank epochs, but not those of a lower layer.
-            base.pop("training.steps", None)
-        base |= layer
-    return base
+    return layered(
+        base, from_preset, from_file, {_full_key(key): value for key, value in flatten(values or {}).items()}
+    )
+
+
+def layered(*layers: Flat) -> Flat:
+    """Each layer outranks those before it."""
+    values: Flat = {}
+    for layer in layers:
+        if "training.epochs" in layer:  # Steps outrank epochs, but not those of a higher layer.
+            values.pop("training.steps", None)
+        values |= layer
+    return values
 
 
 def with_values(settings: Settings, values: Flat) -> Settings:

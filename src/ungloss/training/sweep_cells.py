@@ -12,7 +12,7 @@ from ungloss.corpus.options import ReadOptions
 from ungloss.corpus.reader import read_corpus
 from ungloss.corpus.records import SPLITS
 from ungloss.errors import UnglossError
-from ungloss.inference.folder import checksum
+from ungloss.inference.folder import MANIFEST, checksum
 from ungloss.inference.loading import find_model
 from ungloss.training.settings import Flat, flat_settings, with_values
 from ungloss.training.sweep_spec import Configuration, Sweep, describe
@@ -135,9 +135,17 @@ def _split_digests(corpus: Path, read: bytes) -> dict[str, str]:
     return {split: _digest(found) for split, found in pairs.items() if found}
 
 
+def _is_pretrained(name: str) -> bool:
+    """All that lies on this machine has an absolute path by now."""
+    is_on_hub = "/" in name and not Path(name).is_absolute()
+    return is_on_hub or (Path(name, "config.json").is_file() and not Path(name, MANIFEST).is_file())
+
+
 def _settings_identity(requested: Flat) -> Flat:
     settings = flat_settings(with_values(Settings(), requested))
     for key in PATH_SETTINGS:
+        if key == "network.init_from" and _is_pretrained(settings[key]):
+            continue  # It counts by its name.
         if settings[key] and key in MODEL_SETTINGS:
             settings[key] = find_model(settings[key]).manifest.checksums
         elif settings[key]:

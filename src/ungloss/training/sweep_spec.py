@@ -1,6 +1,7 @@
 """A sweep file, checked and unfolded into the configurations that it describes. No other file is opened."""
 
 import difflib
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -17,7 +18,7 @@ from ungloss.errors import UnglossError
 from ungloss.files import StrPath
 from ungloss.inference.loading import bundled_names
 from ungloss.metrics.names import check_protocol, metric_keys
-from ungloss.training.settings import Flat, flatten, read_toml, requested_values, with_values
+from ungloss.training.settings import Flat, flatten, layered, read_toml, requested_values, with_values
 
 
 class Variant(Section, frozen=True):
@@ -140,6 +141,11 @@ def _unfold(name: str, top: SweepFile, own: Variant, folder: Path) -> Iterator[C
     def located(path: str) -> Path:
         return (folder / Path(path).expanduser()).resolve()
 
+    def is_on_hub(key: str, name: str) -> bool:
+        return (
+            key == "network.init_from" and bool(re.fullmatch(r"\w[\w.-]*/[\w.-]+", name)) and not located(name).exists()
+        )
+
     if not inherited("corpus"):
         raise UnglossError('No corpus is named. Write corpus = "PATH" at the top, or give --corpus.')
     read: Any = top.read | own.read
@@ -149,15 +155,21 @@ def _unfold(name: str, top: SweepFile, own: Variant, folder: Path) -> Iterator[C
     # What a variant fixes or varies itself, the grid at the top does not vary for it.
     decided = {*own_settings, *(key for keys in own_axes for key in keys)}
     axes = {keys: values for keys, values in _axes(top.grid).items() if decided.isdisjoint(keys)} | own_axes
-    fixed = requested_values(inherited("preset") or None, None, _full_keys(top.settings) | own_settings)
+    fixed = layered(requested_values(inherited("preset") or None, None, top.settings), own_settings)
     for values in product(*axes.values()):
         varied = {key: value for keys, value in zip(axes, values, strict=True) for key in keys}
-        with_values(Settings(), fixed | varied)
-        search = {key: varied.pop(key) for key in list(varied) if key.startswith("search.")}
+        if with_values(Settings(), fixed | varied).recognizer.front_end != "none":
+            raise UnglossError(
+                "A sweep trains translators, and these are a recogniser's settings. Use `ungloss train`."
+            )
+        # The bias against ending is part of a network's weights.
+        search = {
+            key: varied.pop(key) for key in list(varied) if key.startswith("search.") and key != "search.end_bias"
+        }
         # Sums are ordered by the thread count, so it is fixed here and never follows from the number of jobs.
-        settings: Flat = {"training.threads": 1} | fixed | varied
+        settings = layered({"training.threads": 1}, fixed, varied)
         paths = [key for key in PATH_SETTINGS if settings.get(key) and settings[key] not in bundled_names()]
-        settings |= {key: str(located(settings[key])) for key in paths}
+        settings |= {key: str(located(settings[key])) for key in paths if not is_on_hub(key, settings[key])}
         labels = ("+".join(key.partition(".")[2] for key in keys) for keys in axes)
         yield Configuration(
             name,

@@ -44,6 +44,7 @@ class Plan(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     read_options: dict[str, Any]
     corpus_checksum: str
     legacy: Legacy | None = None
+    teachers: tuple[Credit, ...] = ()
     format_version: int = FORMAT_VERSION
 
 

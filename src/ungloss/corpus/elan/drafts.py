@@ -98,7 +98,7 @@ def refuse_edited(output: Path, source: Path | None = None) -> None:
         raise UnglossError(f"{output} exists, and is not a readable ELAN file. Choose another output.") from error
     annotator = _annotator(root)
     untouched = any(tier.get("ANNOTATOR") == annotator for tier in root.iterfind("TIER"))
-    if not untouched and (source is None or annotator != _annotator(read_document(source).root)):
+    if not untouched and not (source and {*_annotations(root)} <= {*_annotations(read_document(source).root)}):
         raise UnglossError(
             f"{output} exists, and has annotations that Ungloss did not write there. They may be someone's work: "
             "choose another output, or delete that file."
@@ -107,13 +107,16 @@ def refuse_edited(output: Path, source: Path | None = None) -> None:
 
 def _annotator(root: Any) -> str:
     """Names the tool, with a fingerprint of every annotation in the file, which shows later whether any changed."""
+    return f"Ungloss {hashlib.sha256(''.join(_annotations(root)).encode()).hexdigest()[:10]}"
+
+
+def _annotations(root: Any) -> list[str]:
     times = {slot.get("TIME_SLOT_ID"): slot.get("TIME_VALUE") for slot in root.iterfind("TIME_ORDER/TIME_SLOT")}
-    content = sorted(
+    return sorted(
         repr((tier.get("TIER_ID"), *(times.get(item.get(f"TIME_SLOT_REF{n}")) for n in "12"), item.findtext("*")))
         for tier in root.iterfind("TIER")
         for item in tier.iterfind("ANNOTATION/*")
     )
-    return f"Ungloss {hashlib.sha256(''.join(content).encode()).hexdigest()[:10]}"
 
 
 def _new_ids(prefix: str, taken: set[str]) -> Iterator[str]:

@@ -43,7 +43,8 @@ def write_table(output: Path | None, header: Sequence[str], rows: Rows, delimite
 def write_extended(table: Table, output: Path | None, headings: Sequence[str], added: Rows) -> None:
     """Write a table with more columns, keeping as much of its own form as the output's format can hold."""
     suffix = output.suffix.lower() if output else ""
-    headings = [names.unused(heading, table.header, "_") for heading in headings]
+    taken = [*table.header, *{key for record in table.records or () for key in record}]  # An object has no column.
+    headings = [names.unused(heading, taken, "_") for heading in headings]
     if table.records is not None and suffix not in (".csv", ".tsv", ".xlsx"):
         pairs = zip(table.records, added, strict=True)
         write_text(output, _json_lines(record | dict(zip(headings, values, strict=True)) for record, values in pairs))

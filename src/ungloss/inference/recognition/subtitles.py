@@ -44,7 +44,8 @@ def write_subtitles(
         raise UnglossError("--json writes lines of JSON. Leave it out, or write to a .jsonl file.")
     if target and suffix == ".eaf":
         refuse_edited(target)
-    stream = with_caveats(stream_subtitles(translator, as_recognizer(recognizer), media, beam, fps, pause), translator)
+    found = stream_subtitles(translator, as_recognizer(recognizer), media, beam, fps, pause)
+    stream = with_caveats(found, translator, target)
     first = list(islice(stream, 1))
     if target and would_wipe(target, first):
         return
@@ -83,8 +84,10 @@ def _shown(subtitle: Subtitle) -> str:
     return marked(clean_text(subtitle.text), subtitle.confidence if subtitle.text else 0)
 
 
-def with_caveats(subtitles: Iterable[Subtitle], translator: Translator) -> Iterator[Subtitle]:
-    caveats = Caveats(translator)
+def with_caveats(
+    subtitles: Iterable[Subtitle], translator: Translator, target: Path | None = None
+) -> Iterator[Subtitle]:
+    caveats = Caveats(translator, target)
     for each in subtitles:
         caveats.add(clock(each.start), Translation(each.text, 0, each.confidence, each.unknown_glosses, []))
         yield each

@@ -7,7 +7,7 @@ from ungloss.errors import UnglossError
 if TYPE_CHECKING:
     from ungloss.inference.folder import Folder, Runtime
 
-_MOST_ONNX_PARAMETERS = 500e6  # In float32: a file holds 2 GB.
+MOST_ONNX_PARAMETERS = 500e6  # In float32: a file holds 2 GB.
 
 
 class Format(NamedTuple):
@@ -43,7 +43,7 @@ def refuse_inexpressible(folder: "Folder", wanted: Format, precision: str) -> No
         each = folder.summary.results.get("parameters", 0) / (
             settings.ensemble.members + settings.ensemble.reverse_members
         )
-        if precision == "float32" and each >= _MOST_ONNX_PARAMETERS:
+        if precision == "float32" and each >= MOST_ONNX_PARAMETERS:
             raise UnglossError(f"In float32, {name} would not fit an ONNX file's 2 GB. Use --precision int8.")
         return
     lacks = []  # What the model is, and the setting that avoids it.
