@@ -91,12 +91,21 @@ def test_dev_is_set_aside_as_in_training(tmp_path):
 
 
 def test_a_set_aside_dev_set_is_scored_only_if_read_as_in_training(tmp_path):
-    table, model = tmp_path / "corpus.tsv", TableModel(gloss_separator="/")
+    table, model = tmp_path / "corpus.tsv", TableModel(gloss_separator="/", split_by="sentence")
     table.write_text("gloss\ttext\n" + "".join(f"A/SIGN{n}\tword {n}\n" for n in range(100)))
-    with pytest.raises(UnglossError, match="give --gloss-separator /"):
-        evaluate(model, table, metrics=["chrf"])
+    for options in ({}, {"gloss_separator": "/", "text": "gloss", "gloss": "text"}):
+        with pytest.raises(UnglossError, match="with --gloss-separator / --split-by sentence alone"):
+            evaluate(model, table, metrics=["chrf"], **options)
     assert evaluate(model, table, metrics=["chrf"], gloss_separator="/")["sentences"] == 10
-    assert evaluate(model, table, metrics=["chrf"], split="all")["sentences"] == 100
+    held_out = evaluate(model, table, metrics=["chrf"], split="all")
+    assert (held_out["sentences"], held_out["seen"]) == (100, None)
+
+
+def test_where_case_is_ignored_a_capital_puts_no_reference_out_of_reach(tmp_path):
+    corpus = write_split(tmp_path / "corpus", "test", [("MORGEN NORD REGEN", "Morgen schneit es im Norden .")])
+    for lowercase in (False, True):
+        result = evaluate("dgs-weather", corpus, metrics=["chrf"], lowercase=lowercase, report=tmp_path / "a.html")
+        assert result["causes"]["out_of_reach"] == (not lowercase)
 
 
 def test_report(corpus, tmp_path):
@@ -136,6 +145,10 @@ def test_outputs_never_replace_inputs_or_each_other(corpus, tmp_path):
         evaluate(TableModel(), corpus, output=tmp_path / "same", report=tmp_path / "same")
     with pytest.raises(UnglossError, match="Standard output is for the scores"):
         evaluate(TableModel(), corpus, output="/dev/stdout")
+    for name in ("clip.pose", "talk.EAF"):
+        (tmp_path / name).write_text("kept")
+        with pytest.raises(UnglossError, match="would be destroyed"):
+            evaluate(TableModel(), corpus, output=tmp_path / name)
 
 
 def test_an_over_long_line_is_named_and_nothing_is_written(tmp_path):

@@ -133,7 +133,7 @@ def test_a_line_past_the_limit_stops_a_folder_before_any_file_is_written(model, 
     assert not (tmp_path / "out").exists()
 
 
-def test_the_marks_of_training_are_read_unasked(model, eaf, tmp_path):
+def test_the_marks_of_training_are_read_unasked(model, eaf, tmp_path, capsys):
     def draft(source, **options):
         translate_file(model, source, tmp_path / "out.eaf", **options)
         return tiers(tmp_path / "out.eaf")["Machine translation"][0][2]
@@ -141,9 +141,10 @@ def test_the_marks_of_training_are_read_unasked(model, eaf, tmp_path):
     model.read_options = {"marks": ["Head"]}
     glosses = {"Gloss": [(0, 900, "RAIN")]}
     assert draft(eaf(glosses | {"Head": [(0, 900, "shake")]})) == "<head:shake> rain </head>"
+    assert draft(eaf(glosses | {"Head": [(0, 900, "shake")]}), marks=[""]) == "rain"
+    assert draft(eaf(glosses)) == "rain" and "has no tier 'Head'" in capsys.readouterr().err
     with pytest.raises(UnglossError, match="no tier is called 'Head'"):
-        draft(eaf(glosses))
-    assert draft(eaf(glosses), marks=[""]) == "rain"
+        draft(eaf(glosses), marks=["Head"])
 
 
 def test_an_object_in_json_lines_is_never_replaced(model, write, capsys):
@@ -159,7 +160,7 @@ def test_notes_are_capped_on_a_terminal_too_if_the_text_goes_to_a_file(model, wr
 
 def test_no_file_of_a_model_is_written_over(model, write):
     write("m/model.json", '{"checksums": {"lexicon.json": ""}}')
-    for name in ("model.json", "lexicon.json", "README.md"):
+    for name in ("model.json", "lexicon.json", "README.md", "curves.csv"):
         with pytest.raises(UnglossError, match="part of a model"):
             translate_file(model, ["A"], write(f"m/{name}", '"lexicon.json"'))
     translate_file(model, ["A"], own := write("m/mine.txt", "old"))

@@ -36,3 +36,10 @@ def test_an_elan_files_video_is_found_beside_it_and_its_offset_counts(tmp_path):
     (tmp_path / "my talk.mp4").touch()
     example = ungloss.read_corpus(elan, gloss="Machine glosses").train[0]
     assert (example.media, example.start, example.end) == (str(tmp_path / "my talk.mp4"), 2, 2.5)
+
+
+def test_for_a_recogniser_clips_without_glosses_stay_and_change_no_dev_set(write):
+    rows = [f"{n}.npy\t{f'A B{n % 4} C{n % 5}' if n < 30 else ''}\n" for n in range(40)]
+    table = write("clips.tsv", "".join(["media\tgloss\n", *rows]))
+    trained, whole = (ungloss.read_corpus(table, need_text=False, need_gloss=need) for need in (True, False))
+    assert whole.dev == trained.dev != [] and len(whole.train) == len(trained.train) + 10

@@ -65,3 +65,9 @@ def test_command(cli, tmp_path):
     assert "B is significantly better" in cli("compare", a, b, "--reference", references).out
     unequal = cli("compare", a, short, "--reference", references)
     assert unequal.code == 2 and f"{short} has 7" in unequal.err
+
+
+def test_the_verdict_on_bleu_does_not_depend_on_the_other_metrics():
+    references = [f"it will rain on day {n} again" for n in range(6)]
+    a, b = ["snow"] * 6, [*references[:5], "rainy"]
+    assert compare(a, b, references)["p_value"] == compare(a, b, references, metrics=["bleu4"])["p_value"] == 0.0625

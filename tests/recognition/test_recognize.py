@@ -12,6 +12,7 @@ from ungloss.analysis.recognition import error_rates
 from ungloss.corpus.elan.document import read_document
 from ungloss.inference.recognition.recognizer import Recognizer
 from ungloss.inference.recognition.subtitles import format_subtitles
+from ungloss.media.recording import Span
 from ungloss.server.catalogue import open_models, open_recognizer
 
 SENTENCES = ["MORGEN NORD REGEN", "SONNE MORGEN"]
@@ -173,7 +174,7 @@ def test_models_and_points_that_do_not_belong_together(cli, signing, recognizer,
         (["recognize", "-m", recognizer, tmp_path / "other.npy"], "do not match"),
         (["recognize", "-m", recognizer, video], "do not match"),
         (["recognize", "-m", "dgs-weather", talk], "is a translator"),
-        (["recognize", "-m", recognizer, talk, "--json", "-o", talk], "also the input"),
+        (["recognize", "-m", recognizer, talk, "--json", "-o", talk], "would be destroyed"),
         (["translate", "-m", "asl-parliament", "--recognizer", recognizer, "-i", talk], "does not know most"),
         (["translate", "-m", "dgs-weather", "-i", video], "Add --recognizer"),
     ):
@@ -186,10 +187,18 @@ def test_wer_has_its_parts():
     assert rates == pytest.approx({"wer": 50, "substitutions": 100 / 6, "deletions": 100 / 6, "insertions": 100 / 6})
 
 
-def test_evaluating_a_recogniser_and_the_whole_chain(cli, signing, recognizer):
+def test_a_sentence_past_the_end_of_its_recording_is_refused(signing, recognizer):
+    clip = ungloss.read_corpus(signing.folder).train[0].media
+    with pytest.raises(ungloss.UnglossError, match="before its sentence starts at 40 s"):
+        ungloss.load_recognizer(recognizer).sentence(clip, Span(40, 100))
+
+
+def test_evaluating_a_recogniser_and_the_whole_chain(cli, signing, recognizer, tmp_path):
     alone = json.loads(cli("evaluate", "-m", recognizer, signing.folder, "--json").out)
     assert alone["wer"] == alone["substitutions"] == 0 and alone["sentences"] == 6
-    chain = ungloss.evaluate("dgs-weather", signing.folder, recognizer=recognizer, metrics=["chrf"])
+    page = tmp_path / "report.html"
+    chain = ungloss.evaluate("dgs-weather", signing.folder, recognizer=recognizer, metrics=["chrf"], report=page)
+    assert f"with a WER of {alone['wer']:.2f}" in page.read_text()
     from_glosses = ungloss.evaluate("dgs-weather", signing.folder, metrics=["chrf"])
     assert chain["chrf"] == from_glosses["chrf"] and chain["recognition"]["wer"] == 0
     assert chain["confidence"]["mean_confidence"] < from_glosses["confidence"]["mean_confidence"]

@@ -1,5 +1,7 @@
 """Going on from an Ungloss model."""
 
+from pathlib import Path
+
 import pytest
 from safetensors.numpy import load_file
 
@@ -73,3 +75,13 @@ def test_a_share_of_the_start_is_mixed_back_if_the_tokens_are_the_same(toy, toy_
     assert weights("mixed", start_share=0.25) == pytest.approx(0.25 * start + 0.75 * end, abs=1e-6)
     with pytest.raises(ungloss.UnglossError, match="start_share"):
         ungloss.train(new_corpus, new_corpus / "grown", init_from=toy_model, settings={"start_share": 0.5})
+
+
+def test_marks_are_remembered_from_a_converted_table_and_by_a_model_that_goes_on(tmp_path):
+    corpus = Path(__file__).parents[2] / "examples" / "shopping" / "translated"
+    ungloss.convert(corpus, tmp_path / "pairs.tsv", marks="Negation")
+    brief = {"steps": 1, "threads": 1}
+    first = ungloss.train(tmp_path / "pairs.tsv", tmp_path / "first", settings=brief | {"width": 16})
+    second = ungloss.train(corpus, tmp_path / "second", init_from=first, settings=brief)
+    for model in map(ungloss.load, (first, second)):
+        assert model.read_options == {"marks": ["Negation"], "split_by": "sentence"}

@@ -1,7 +1,7 @@
 """A model's scores on a corpus."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, Unpack
 
@@ -12,7 +12,7 @@ from ungloss.analysis.breakdown import Outcome
 from ungloss.analysis.outputs import written
 from ungloss.analysis.recognition import recognition_scores
 from ungloss.corpus.options import ReadOptions, as_flags, as_trained
-from ungloss.corpus.reader import is_elan, read_corpus
+from ungloss.corpus.reader import read_corpus
 from ungloss.corpus.records import SPLITS, Corpus, Example, counted
 from ungloss.errors import LineError, UnglossError
 from ungloss.files import StrPath
@@ -69,9 +69,17 @@ def evaluate(
         from ungloss.inference.recognition.video import check_pair
 
         check_pair(translator, first_stage)
+    # A corpus of clips is the recogniser's, so its dev set is the one to find.
+    trained_with = (first_stage or translator).read_options
     data, split, examples = _read_split(
-        corpus, split, translator.read_options, options, need_text=True, need_gloss=not first_stage
+        corpus, split, trained_with, options, need_text=True, need_gloss=not first_stage
     )
+    if first_stage:
+        _note_if_learnt(first_stage, data, split)
+        if split == "dev" and data.dev_set_aside and translator.read_options not in ({}, trained_with):
+            note("The translator set its dev set aside in another way, and may have learnt from these sentences.")
+    # A file without splits that is scored whole is held out, though the reader calls it train.
+    train = data.train if split != "all" or any(example.split for example in examples) else []
     references = [example.text for example in examples]
     settings: dict[str, Any] = {"metrics": metrics, "protocol": protocol, "wordnet": wordnet}
     scorer = Scorer(references, lowercase=lowercase, **settings)
@@ -80,7 +88,7 @@ def evaluate(
     targets = {"report": report, "output": output, "references": save_references}
     with written(targets, corpus, options) as texts:
         recognised = first_stage.examples(examples) if first_stage else None
-        outcomes = _translate(translator, examples, recognised, data.train, beam, ignore_case, corpus)
+        outcomes = _translate(translator, examples, recognised, train, beam, ignore_case, corpus)
         outputs = [outcome.output for outcome in outcomes]
         statistics = scorer.statistics(outputs)
         # Glosses are written in capitals, so with case they would match next to nothing.
@@ -97,8 +105,9 @@ def evaluate(
             "confidence": breakdown.confidence_summary(outcomes),
             "sentences_with_unknown_glosses": sum(bool(outcome.unknown_glosses) for outcome in outcomes),
         }
-        if first_stage and recognised and any(example.gloss for example in examples):
-            result["recognition"] = {**recognition_scores(recognised, examples), "model": first_stage.name}
+        if first_stage and recognised and (glossed := [n for n, example in enumerate(examples) if example.gloss]):
+            scores = recognition_scores([recognised[n] for n in glossed], [examples[n] for n in glossed])
+            result["recognition"] = {**scores, "model": first_stage.name}
         texts |= {"output": "\n".join([*outputs, ""]), "references": "\n".join([*references, ""])}
         if report is not None:
             from ungloss.analysis.report import render
@@ -106,7 +115,14 @@ def evaluate(
             causes = _causes(translator, outcomes, ignore_case, corpus)
             result["errors"] = breakdown.errors_by_kind(outcomes, ignore_case)
             result["causes"] = {cause: causes.count(cause) for cause in breakdown.CAUSES}
-            texts["report"] = render(result, Path(corpus).resolve().name, outcomes, causes, ignore_case)
+            texts["report"] = render(
+                result,
+                Path(corpus).resolve().name,
+                outcomes,
+                causes,
+                ignore_case,
+                first_stage.name if first_stage else None,
+            )
     return result
 
 
@@ -121,8 +137,7 @@ def _evaluate_recognizer(
 ) -> dict[str, Any]:
     recognizer = _recognizer(model, threads, beam)
     data, split, examples = _read_split(corpus, split, recognizer.read_options, options, need_text=False)
-    if split == "dev" and data.dev_set_aside and not recognizer.calibration.fitted:
-        note("Training had no dev set of its own, so it may have learnt from these clips. Score the test set instead.")
+    _note_if_learnt(recognizer, data, split)
     with written(targets, corpus, options) as texts:
         recognised = recognizer.examples(examples)
         texts["output"] = "".join(f"{each.line}\n" for each in recognised)
@@ -152,26 +167,29 @@ def _read_split(
     need_text: bool,
     need_gloss: bool = True,
 ) -> tuple[Corpus, str, list[Example]]:
-    options = as_trained(options, trained_with, is_elan(corpus, options))
+    options = as_trained(options, trained_with)
     data = read_corpus(corpus, need_text=need_text, need_gloss=need_gloss, **options)
     note(*data.notes)
-    if data.dev_set_aside and split != "all" and not (data.test and split in (None, "test")):
+    is_set_aside = data.dev_set_aside and split != "all" and not (data.test and split in (None, "test"))
+    if is_set_aside and "split_by" in trained_with:
         _require_same_reading(corpus, options, trained_with)
     return data, *_choose_split(data, split, corpus)
 
 
-def _require_same_reading(corpus: StrPath, options: ReadOptions, trained_with: dict[str, Any]) -> None:
+def _require_same_reading(corpus: StrPath, options: Mapping[str, Any], trained_with: dict[str, Any]) -> None:
     """Read in another way, a corpus sets other pairs aside, and most of those would be ones that the model learned."""
-    given: dict[str, Any] = {**options}
-    keys = [
-        key
-        for key, value in trained_with.items()
-        if value and as_flags({key: value}) != as_flags({key: given.get(key)})
-    ]
-    if keys:
+    given, wanted = ({key: each[key] for key in sorted(each) if each[key]} for each in (options, trained_with))
+    if as_flags(given) != as_flags(wanted):
         raise UnglossError(
-            f"{corpus} has no dev set. To find the one that training set aside, read it as training did: give "
-            f"{as_flags({key: trained_with[key] for key in keys})}. If it is another corpus, give --split all."
+            f"{corpus} has no dev set. To find the one that training set aside, read it as training did, with "
+            f"{as_flags(wanted)} alone. If it is another corpus, give --split all."
+        )
+
+
+def _note_if_learnt(recognizer: "Recognizer", data: Corpus, split: str) -> None:
+    if split == "dev" and data.dev_set_aside and not recognizer.calibration.fitted:
+        note(
+            "The recogniser had no dev set of its own, and may have learnt from these clips. Score a test set instead."
         )
 
 
@@ -229,7 +247,10 @@ def _causes(translator: "Translator", outcomes: list[Outcome], ignore_case: bool
 
     def find(rows: slice) -> list[str]:
         glosses = [outcome.example.gloss for outcome in wrong[rows]]
-        references = translator.score(glosses, [outcome.example.text for outcome in wrong[rows]])
+        texts = [outcome.example.text for outcome in wrong[rows]]
+        references = translator.score(glosses, texts)
+        if ignore_case and (lower := [text.lower() for text in texts]) != texts:
+            references = list(map(max, references, translator.score(glosses, lower)))
         outputs = translator.score(glosses, [outcome.output for outcome in wrong[rows]])
         return list(map(breakdown.cause, references, outputs))
 

@@ -9,7 +9,7 @@ from ungloss.corpus.layout import corpus_files
 from ungloss.corpus.options import ReadOptions
 from ungloss.errors import UnglossError
 from ungloss.files import STANDARD_OUTPUT_NAMES, StrPath, atomic_path, refuse_same_file
-from ungloss.inference.folder import refuse_model_file
+from ungloss.inference.guards import check_output
 
 
 @contextmanager
@@ -34,6 +34,6 @@ def _protect_inputs(outputs: list[Path], inputs: list[Path]) -> None:
     for output in outputs:
         if str(output) in STANDARD_OUTPUT_NAMES:
             raise UnglossError(f"Standard output is for the scores. Name a file in place of {output}.")
-        refuse_model_file(output)
+        check_output(output)
         for source in inputs:
             refuse_same_file(source, output)

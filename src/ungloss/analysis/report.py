@@ -15,7 +15,12 @@ MAX_SENTENCES_SHOWN = 1000
 
 
 def render(
-    result: dict[str, Any], corpus: str, outcomes: Sequence[Outcome], causes: Sequence[str], ignore_case: bool
+    result: dict[str, Any],
+    corpus: str,
+    outcomes: Sequence[Outcome],
+    causes: Sequence[str],
+    ignore_case: bool,
+    recognizer: str | None,
 ) -> str:
     worst_first = sorted(zip(outcomes, causes, strict=True), key=lambda pair: pair[0].chrf)
     sentences = [
@@ -33,5 +38,5 @@ def render(
     pages.filters |= {"counted": counted, "thousands": "{:,}".format, "figure": "{:.2f}".format}
     labels = {key: label for key, label in LABELS.items() if key in result}
     return pages.get_template("report.html").render(
-        result=result, corpus=corpus, sentences=sentences, labels=labels, version=__version__
+        result=result, corpus=corpus, sentences=sentences, labels=labels, recognizer=recognizer, version=__version__
     )

@@ -1,13 +1,14 @@
 """The options of everything that reads a corpus."""
 
+import re
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, TypedDict
 
 from ungloss.errors import UnglossError
-from ungloss.progress import note
 
 DEFAULT_PAUSE_SECONDS = 1.0
+_CLOSING_MARK = re.compile(r"</([^\s<>]+)>")
 
 
 class ReadOptions(TypedDict, total=False):
@@ -39,15 +40,27 @@ def named(options: ReadOptions, key: Literal["gloss", "text", "marks", "signer"]
     return list(dict.fromkeys(filter(None, [value] if isinstance(value, str) else value or ())))
 
 
-def as_trained(options: ReadOptions, trained_with: Mapping[str, Any], is_elan: bool) -> ReadOptions:
+class RememberedTier(str):
+    """A name that comes from a model, not from its user. A file that lacks the tier gets a note, and no error."""
+
+
+def as_trained(options: ReadOptions, trained_with: Mapping[str, Any]) -> ReadOptions:
     """Add the options that belong to a model and not to a file. Without its marks, a negation would be lost."""
     options = options.copy()
     if options.get("split_by") is None and "split_by" in trained_with:
         options["split_by"] = trained_with["split_by"]
-    if is_elan and options.get("marks") is None and trained_with.get("marks"):
-        options["marks"] = trained_with["marks"]
-        note(f"Reading with {as_flags({'marks': options['marks']})}, as training did. For no marks, give --mark ''.")
+    if options.get("marks") is None and (marks := named({"marks": trained_with.get("marks")}, "marks")):
+        options["marks"] = list(map(RememberedTier, marks))
     return options
+
+
+def remembered(options: ReadOptions, glosses: Iterable[str], dev_set_aside: bool) -> dict[str, Any]:
+    """The options that a model stores. It has `split_by` only if its dev set was set aside."""
+    # A table that was converted from ELAN has its marks among the glosses.
+    marks = named(options, "marks") or sorted({tier for line in glosses for tier in _CLOSING_MARK.findall(line)})
+    split_by = options.get("split_by") or "sentence" if dev_set_aside else None
+    values = {**options, "marks": list(map(str, marks)), "split_by": split_by}
+    return {key: value for key, value in values.items() if value}
 
 
 def as_flags(options: Mapping[str, Any]) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Unpack
 
 from ungloss.corpus.formats import format_of
-from ungloss.corpus.layout import Source, find_sources
+from ungloss.corpus.layout import find_sources
 from ungloss.corpus.options import ReadOptions as ReadOptions
 from ungloss.corpus.options import check_options
 from ungloss.corpus.parallel import read_parallel
@@ -23,12 +23,11 @@ def read_corpus(
     """Read a file or a folder, in any format. Where there is no dev set, one is set aside from train.
 
     A translator needs text, and a recogniser does not. By default, a corpus may lack all text if it has media.
-    Without `need_gloss`, it may lack all glosses too: a recogniser will supply them.
+    Without `need_gloss`, a clip may lack its glosses too: a recogniser will supply them.
     """
     notes: list[str] = []
     parts, need_text = read_needed(path, options, notes, need_text, need_gloss)
-    unglossed = not need_gloss and _has(parts, "media") and not _has(parts, "gloss")
-    return assemble(path, parts, need_text, options, notes, unglossed)
+    return assemble(path, parts, need_text, options, notes, need_gloss)
 
 
 def read_needed(
@@ -47,14 +46,6 @@ def read_needed(
     return parts, _has(parts, "text") or not _has(parts, "media")
 
 
-def is_elan(path: StrPath, options: ReadOptions) -> bool:
-    return _is_elan(find_sources(Path(path), options, []))
-
-
-def _is_elan(sources: list[Source]) -> bool:
-    return not sources[0].text_path and format_of(sources[0].path) == "elan"
-
-
 def _has(parts: list[Part], side: str) -> bool:
     return any(getattr(example, side) for part in parts for example in part.examples)
 
@@ -65,7 +56,7 @@ def read_parts(
     """Every example as the files have it, empty sides included."""
     check_options(options)
     sources = find_sources(Path(path), options, notes)
-    if _is_elan(sources):
+    if not sources[0].text_path and format_of(sources[0].path) == "elan":
         from ungloss.corpus.elan.examples import read_elan_files
 
         return read_elan_files(Path(path), sources, options, notes, need_text)
@@ -87,14 +78,19 @@ def read_parts(
 
 
 def assemble(
-    path: StrPath, parts: list[Part], need_text: bool, options: ReadOptions, notes: list[str], unglossed: bool = False
+    path: StrPath, parts: list[Part], need_text: bool, options: ReadOptions, notes: list[str], need_gloss: bool = True
 ) -> Corpus:
     splits: dict[str, list[Example]] = {split: [] for split in SPLITS}
+    clips: list[Example] = []
     left_out, kept = [], []
     for part in parts:
         for index, example in enumerate(part.examples):
             split = example.split or "train"
-            if not ((example.media if unglossed else example.gloss) and (example.text or not need_text)):
+            if not (need_gloss or example.gloss) and example.media and (example.text or not need_text):
+                # Those of train join it after dev is set aside, since they had no part in that when it was trained on.
+                (clips if split == "train" else splits[split]).append(example)
+                continue
+            if not (example.gloss and (example.text or not need_text)):
                 # A test sentence without glosses still counts against a system, or scores would not compare.
                 if split == "train" or not (example.text and need_text):
                     left_out.append(part.place(index))
@@ -106,22 +102,22 @@ def assemble(
     if kept:
         notes.append(f"Kept {counted(len(kept), 'dev or test sentence')} with no glosses: {some(kept)}.")
     train, dev, test = splits.values()
-    if not (train or dev or test):
+    if not (train or dev or test or clips):
         raise UnglossError(" ".join([f"{path} is empty: it has no pair of glosses and text.", *notes]))
-    if unglossed:  # Nothing was trained on it, so there is no dev set to find again.
-        return Corpus(train, dev, test, False, notes)
+    if not (need_gloss or _has(parts, "gloss")):  # Nothing was trained on it, so there is no dev set to find again.
+        return Corpus(clips, dev, test, False, notes)
     if not options.get("gloss_separator"):
         notes += _separator_hint([example.gloss for example in (train or dev or test)[:200]])
     by_signer = options.get("split_by") == "signer"
-    if not train:
+    if not (train or clips):
         notes.append(f"{path} has no training pairs: its file names or its split column make all of it dev or test.")
-    elif not dev:
+    elif train and not dev:
         train, dev = set_dev_aside(train, by_signer)
         notes.append(_dev_note(train, dev, by_signer))
-        return Corpus(train, dev, test, bool(dev), notes)
+        return Corpus(train + clips, dev, test, bool(dev), notes)
     elif by_signer:
         notes.append("--split-by signer changes nothing: the corpus has its own dev set.")
-    return Corpus(train, dev, test, False, notes)
+    return Corpus(train + clips, dev, test, False, notes)
 
 
 def _separator_hint(lines: list[str]) -> list[str]:

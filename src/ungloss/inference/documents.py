@@ -16,7 +16,7 @@ from ungloss.corpus.records import clean_glosses
 from ungloss.errors import UnglossError
 from ungloss.files import STANDARD_INPUT, StrPath, refuse_same_file
 from ungloss.inference.file_job import ADDED_COLUMNS, Job, added_cells
-from ungloss.inference.folder import refuse_model_file
+from ungloss.inference.guards import check_output
 from ungloss.inference.loading import as_translator
 from ungloss.inference.output import Caveats
 from ungloss.inference.translator import Translation, Translator
@@ -54,7 +54,7 @@ def translate_file(
     path = None if source is None or isinstance(source, list) else Path(source)
     target = None if output is None else Path(output)
     if target:
-        refuse_model_file(target)
+        check_output(target, may_be_elan=True)
         if not isinstance(source, list):
             refuse_same_file(path or STANDARD_INPUT, target)
     if recognizer is not None:
@@ -90,7 +90,7 @@ def translate_file(
     job = Job(
         lambda lines: translator.translate(lines, beam=beam, n_best=n_best, batch_size=batch_size, tidy=tidy),
         Caveats(translator, target),
-        as_trained(options, translator.read_options, kind in ("folder", "elan")),
+        as_trained(options, translator.read_options),
         as_json,
     )
     if path is None or kind == "lines":

@@ -187,12 +187,3 @@ class ModelFolder(Folder):
 
     def lexicon(self) -> Lexicon[int]:
         return msgspec.json.decode(self.read(LEXICON), type=Lexicon[int])
-
-
-def refuse_model_file(output: Path) -> None:
-    file = output.resolve()
-    manifest = file.parent / MANIFEST
-    if not (file.is_file() and manifest.is_file()):
-        return
-    if file.name in (MANIFEST, CARD) or msgspec.json.encode(file.name) in manifest.read_bytes():
-        raise UnglossError(f"{output} is part of a model, and would be destroyed. Choose another name for the output.")

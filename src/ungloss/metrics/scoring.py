@@ -94,6 +94,10 @@ class Scorer:
             for key, (measure, columns) in self._columns.items()
         }
 
+    def differing(self, first: Table, second: Table) -> dict[str, int]:
+        """For each metric, how many sentences have other statistics."""
+        return {key: int((first != second)[:, columns].any(1).sum()) for key, (_, columns) in self._columns.items()}
+
     def resampled_scores(self, statistics: Table, resamples: int = RESAMPLES, seed: int = SEED) -> dict[str, Table]:
         """The scores of test sets drawn from this one with replacement. One seed draws the same sets each time."""
         size, random = len(statistics), np.random.default_rng(seed)

@@ -36,7 +36,7 @@ def compare(
     keys = ["bleu4", *metric_keys(["chrf"] if metrics is None else metrics)]
     scorer = Scorer(references, metrics=keys, protocol=protocol, lowercase=lowercase, wordnet=wordnet)
     tables = scorer.statistics(a), scorer.statistics(b)
-    differing = int((tables[0] != tables[1]).any(axis=1).sum())
+    differing = scorer.differing(*tables)
     score_a, score_b = (scorer.scores(table) for table in tables)
     # The shared seed is what pairs the test: both systems are scored on the same draws.
     drawn_a, drawn_b = (scorer.resampled_scores(table, resamples, seed) for table in tables)
@@ -46,7 +46,7 @@ def compare(
             "b": score_b[key],
             "difference": score_b[key] - score_a[key],
             "interval": interval(drawn_b[key] - drawn_a[key]),
-            "p_value": _p_value(drawn_b[key] - drawn_a[key], differing),
+            "p_value": _p_value(drawn_b[key] - drawn_a[key], differing[key]),
         }
         for key in scorer.keys
     }
@@ -57,7 +57,7 @@ def compare(
         "significant": significant,
         "better": ("b" if bleu["difference"] > 0 else "a") if significant else None,
         "sentences": len(tables[0]),
-        "differing_sentences": differing,
+        "differing_sentences": differing["bleu4"],
         "metrics": results,
         "protocol": protocol,
         "resamples": resamples,

@@ -12,7 +12,7 @@ from typing import Any, Unpack
 import msgspec
 
 from ungloss.config import PATH_SETTINGS, Settings
-from ungloss.corpus.options import ReadOptions
+from ungloss.corpus.options import ReadOptions, as_trained, remembered
 from ungloss.corpus.reader import read_corpus
 from ungloss.errors import UnglossError, require_extra
 from ungloss.files import StrPath
@@ -65,6 +65,9 @@ def train(
     wanted = with_values(Settings(), requested)
     require_extra("train")
     recognizing = _is_for_recognizer(wanted, Path(output), resume, overwrite)
+    find = recognizer_origin.earlier_recognizer if recognizing else origin.earlier_model
+    if earlier := find(wanted.network.init_from):
+        options = as_trained(options, {"marks": earlier.manifest.read_options.get("marks")})
     data = read_corpus(corpus, need_text=not recognizing, **options)
     note(*data.notes)
     if not data.train:
@@ -97,9 +100,10 @@ def train(
             _check_same(requested, wanted, finished, workspace.output, max_minutes is not None)
             note(f"{output} is finished already: there is nothing to resume.")
             return None
+        read_options = remembered(options, (example.gloss for example in data.train), data.dev_set_aside)
         deadline = None if max_minutes is None else started + max_minutes * 60
         settings = with_values(Settings(), inherited_values(requested) | requested)
-        plan = trainer.plan_run(data, settings, msgspec.to_builtins(options), deadline)
+        plan = trainer.plan_run(data, settings, msgspec.to_builtins(read_options), deadline)
         workspace.start(plan)
         return plan
 
@@ -136,14 +140,19 @@ def _is_for_recognizer(wanted: Settings, output: Path, resume: bool, overwrite: 
 
 def _check_same(requested: Flat, wanted: Settings, stored: Settings, place: Path, timed: bool) -> None:
     now, before = flat_settings(wanted), flat_settings(stored)
-    # Planning lowers these, where time is short, dev is too small to stop by, or there is nothing to rehearse.
-    lowered = {
+    # A run may change these itself: to fit its time, where dev is too small to stop by, or by tuning.
+    is_settled = {
         "training.steps": timed or stored.training.patience,
         "augmentation.teacher_share": stored.network.init_from and not stored.augmentation.teacher_share,
+        "recognizer.lm_weight": stored.recognizer.tune_search,
+        "recognizer.gloss_reward": stored.recognizer.tune_search,
     }
-    for key in requested.keys() - _MAY_MOVE:
-        if now[key] not in (None, before[key]) and not (lowered.get(key) and before[key] < now[key]):
+    for key in sorted(requested.keys() - _MAY_MOVE):
+        if now[key] in (None, before[key]):
+            continue
+        if not is_settled.get(key):
             raise UnglossError(
                 f"{place} was begun with {key} = {before[key]!r}, not {now[key]!r}. "
                 "Resume with the same settings, or start anew with --overwrite in place of --resume."
             )
+        note(f"{place} keeps {key} = {before[key]!r}, as its run decided, and not {now[key]!r}.")

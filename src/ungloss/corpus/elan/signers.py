@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ungloss.corpus import names
 from ungloss.corpus.elan.document import Document, Tier
-from ungloss.corpus.options import ReadOptions, named
+from ungloss.corpus.options import ReadOptions, RememberedTier, named
 from ungloss.corpus.records import counted, some
 from ungloss.errors import UnglossError
 
@@ -46,8 +46,8 @@ class Absences:
         self._found[name].append((file, error))
 
     def notes(self) -> list[str]:
-        for lacking in self._found.values():
-            if len(lacking) >= self.files:
+        for name, lacking in self._found.items():
+            if len(lacking) >= self.files and not isinstance(name, RememberedTier):
                 raise lacking[0][1]
         return [
             f"No tier {name!r} in {counted(len(lacking), 'file')}: {some([file for file, _ in lacking])}."
@@ -136,9 +136,15 @@ class _Chooser:
                 alike = [tier for tier in alike if every_signer and self.owner[tier] not in owners]
             if not (exact or alike):
                 error = self.doubt(f"no tier is called {name!r}.", flag, [])
-                if not self.absences:
+                if self.absences:
+                    self.absences.add(name, str(self.document.path), error)
+                elif isinstance(name, RememberedTier):
+                    self.notes.append(
+                        f"{self.document.path} has no tier {name!r}, whose marks the model was trained with. "
+                        "What they would say, such as a negation, is lost. If it has another name, rename it."
+                    )
+                else:
                     raise error
-                self.absences.add(name, str(self.document.path), error)
             found += exact + alike
         return list(dict.fromkeys(found))
 

@@ -12,11 +12,11 @@ from ungloss.corpus.convert import check_table_name, write_examples
 from ungloss.corpus.formats import TABLE_SUFFIXES
 from ungloss.corpus.layout import corpus_files
 from ungloss.corpus.options import ReadOptions, as_trained, check_options
-from ungloss.corpus.reader import is_elan, read_corpus
+from ungloss.corpus.reader import read_corpus
 from ungloss.corpus.records import SPLITS, Example, counted, some
 from ungloss.errors import UnglossError
 from ungloss.files import StrPath, refuse_same_file, write_text
-from ungloss.inference.folder import refuse_model_file
+from ungloss.inference.guards import check_output
 from ungloss.inference.output import is_low
 from ungloss.inference.recognition.loading import as_recognizer
 from ungloss.inference.recognition.recognizer import Recognition, Recognizer
@@ -50,7 +50,7 @@ def recognize_files(
         raise UnglossError("Give recordings, or one corpus alone. A folder without frames is taken for a corpus.")
     target = None if output is None else Path(output)
     if target:
-        refuse_model_file(target)
+        check_output(target)
         if not as_json:
             check_table_name(target)
         for file in corpus_files(Path(paths[0]), options) if is_corpus else paths:
@@ -77,7 +77,7 @@ def _is_corpus(path: Path) -> bool:
 
 
 def _in_corpus(recognizer: Recognizer, path: str, fps: float | None, options: ReadOptions) -> Found:
-    options = as_trained(options, recognizer.read_options, is_elan(path, options))
+    options = as_trained(options, recognizer.read_options)
     corpus = read_corpus(path, need_text=False, need_gloss=False, **options)
     note(*corpus.notes)
     # A dev set that was set aside is recorded: the choice rests on the glosses, and they are about to change.

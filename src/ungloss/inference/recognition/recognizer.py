@@ -89,6 +89,11 @@ class Recognizer:
     def sentence(self, media: Media, span: Span = WHOLE, *, fps: float | None = None) -> Recognition:
         """Take a clip for one sentence, whatever pauses it has."""
         recording, rate = self._open(media, fps), self.settings.frame_rate
+        if span.start >= (recording.seconds or math.inf):
+            raise UnglossError(
+                f"{recording.name} ends at {recording.seconds:g} s, before its sentence starts at {span.start:g} s. "
+                "Give each start and end in seconds."
+            )
         if side := picture_side(self.settings):
             frames = np.array(recording.clip(recording.pictures(rate, span, side), rate, span))
         else:
