@@ -192,3 +192,10 @@ def test_published_english_row_is_exact_with_wordnet(data):
 def test_published_wer(data, split, published):
     files = (read_lines(data / corpus / f"{split}.gloss") for corpus in ("phoenix14t-stmc", "phoenix14t"))
     assert score(*files, metrics=["wer"], protocol="yin2020")["wer"] == pytest.approx(published, abs=0.005)
+
+
+def test_the_command_gives_meteor_without_scipy(tmp_path):
+    (file := tmp_path / "lines.txt").write_text("it rains\n")
+    script = "import sys; from ungloss.cli import main; main(); print({'nltk', 'scipy', 'sklearn'} & {*sys.modules})"
+    shown = subprocess.run([sys.executable, "-c", script, "score", file, file], capture_output=True, text=True).stdout
+    assert "METEOR" in shown and shown.endswith("{'nltk'}\n")

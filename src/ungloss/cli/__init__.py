@@ -11,6 +11,7 @@ from importlib import import_module
 
 from ungloss import __version__
 from ungloss.errors import UnglossError
+from ungloss.metrics.nltk_import import keep_nltk_light
 
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
@@ -40,6 +41,7 @@ def main(argv: list[str] | None = None) -> int:
     if argv is None:
         # Leaving by an exception removes unfinished files.
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+        keep_nltk_light()
         if arguments[:1] not in (["train"], ["sweep"]):  # Starting NumPy's threads takes longer than a short job.
             os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
             # So does looking for cycles among what imports create, again and again and once more at the exit.

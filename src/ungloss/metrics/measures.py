@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 
 from ungloss import __version__
 from ungloss.metrics.ngrams import Ngrams
+from ungloss.metrics.nltk_import import import_nltk
 from ungloss.metrics.wordnet import WordNet
 
 Sides = Sequence[Sequence[str]]  # The hypotheses, then each set of references.
@@ -194,6 +195,7 @@ class Wer(_WordRatio):
 
 
 def porter_stemmer(mode: str = "NLTK_EXTENSIONS") -> Callable[[str], str]:
+    import_nltk()
     from nltk.stem.porter import PorterStemmer
 
     return lru_cache(maxsize=2**16)(PorterStemmer(mode).stem)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ungloss.errors import UnglossError
 from ungloss.files import StrPath
+from ungloss.metrics.nltk_import import import_nltk
 
 _PARTS_OF_SPEECH = {"noun": "n", "verb": "v", "adj": "a", "adv": "r"}
 
@@ -30,6 +31,7 @@ class WordNet:
         self.synonyms = lru_cache(maxsize=2**16)(self._look_up)
 
     def _look_up(self, word: str) -> set[str]:
+        import_nltk()
         from nltk.corpus.reader.wordnet import WordNetCorpusReader
 
         found: set[str] = set()

@@ -16,6 +16,7 @@ from ungloss.errors import UnglossError
 from ungloss.files import write_bytes, write_text
 from ungloss.inference.folder import readable_json
 from ungloss.inference.loading import load
+from ungloss.metrics.nltk_import import keep_nltk_light
 from ungloss.metrics.scoring import score
 from ungloss.training.api import train
 from ungloss.training.settings import with_values
@@ -77,6 +78,7 @@ def _end_with_the_sweep() -> None:
 
 
 if __name__ == "__main__":
+    keep_nltk_light()
     given = msgspec.json.decode(sys.stdin.buffer.readline(), type=Cell)
     threading.Thread(target=_end_with_the_sweep, daemon=True).start()
     run_cell(given)
