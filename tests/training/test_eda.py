@@ -2,9 +2,11 @@ from collections import Counter
 
 import pytest
 
-from ungloss import UnglossError
-from ungloss.config import AugmentationSettings
+from ungloss import UnglossError, read_corpus
+from ungloss.config import AugmentationSettings, Settings
 from ungloss.training.eda import augment
+from ungloss.training.run import plan_run
+from ungloss.training.settings import requested_values, with_values
 from ungloss.training.thesaurus import read_synonyms
 
 THESAURUS = """\
@@ -118,3 +120,11 @@ def test_a_bad_thesaurus_is_named(tmp_path, content, message):
 def test_synonyms_need_a_thesaurus():
     with pytest.raises(UnglossError, match="needs a thesaurus"):
         lines("cold", "insertion")
+
+
+def test_copies_do_not_make_a_corpus_pass_for_a_larger_one(toy):
+    def network(**values):
+        settings = with_values(Settings(), requested_values(None, None, values))
+        return plan_run(read_corpus(toy.folder), settings, {}, None).settings.network
+
+    assert network(methods=["swap", "deletion", "join"], copies=20) == network()

@@ -13,7 +13,7 @@ from ungloss.text.tokenizer import EOS, Base, Tokenizer
 from ungloss.training.batches import Pair, group
 from ungloss.training.settings import Flat, flat_settings, with_values
 
-_LARGE_CORPUS = 500_000  # Tokens of text.
+_TINY_CORPUS, _LARGE_CORPUS = 5000, 500_000  # Tokens of text.
 _LARGE_ALPHABET = 1200  # In such a script each character is a subword already, and longer ones hinder copying.
 _FEWEST_STEPS = 400
 _EPOCHS_TO_OVERFIT = 12
@@ -40,12 +40,14 @@ def size_training(
     settings: Settings, train: Sequence[Example], tokenizer: Tokenizer, pairs: Sequence[Pair]
 ) -> Settings:
     tokens = sum(len(pair.target) for pair in pairs)
+    # Augmented pairs come last. They make a run longer, but have no new text for a larger network to learn.
+    own = sum(len(pair.target) for pair in pairs[: len(train)])
+    large, tiny = own > _LARGE_CORPUS, own <= _TINY_CORPUS
     if tokenizer.vocabulary.base:
-        return _size_fine_tuning(settings, tokenizer.vocabulary.base, pairs, tokens)
-    large = tokens > _LARGE_CORPUS
+        return _size_fine_tuning(settings, tokenizer.vocabulary.base, pairs, tokens, large)
     rate = 0.001 if settings.network.init_from else 0.004
     multiple = 2 * settings.network.heads
-    width = settings.network.width or math.ceil((256 if large else 192 if tokens > 5000 else 64) / multiple) * multiple
+    width = settings.network.width or math.ceil((256 if large else 64 if tiny else 192) / multiple) * multiple
     noam = settings.training.schedule == "noam"
     worth_copying = tokenizer.subwords is not None and copy_share(train, tokenizer) >= _MIN_COPY_SHARE
     settings = _fill(settings, {"network.copy": worth_copying})
@@ -62,7 +64,7 @@ def size_training(
             "augmentation.text_dropout": hidden_share,
             # Weights start larger in a narrow network, so its steps must be larger too.
             "training.learning_rate": 1.0 if noam else round(rate * (192 / width) ** 0.5, 4),
-            "training.batch_tokens": 2000 if large else 1000 if tokens > 5000 else 250,
+            "training.batch_tokens": 2000 if large else 250 if tiny else 1000,
         },
     )
     if settings.network.architecture == "transformer" and width % settings.network.heads:
@@ -86,7 +88,7 @@ def _steps_in_epoch(settings: Settings, pairs: Sequence[Pair]) -> float:
     return sum(1 for _ in group(pairs, chosen(settings.training.batch_tokens))) / settings.training.accumulation
 
 
-def _size_fine_tuning(settings: Settings, base: Base, pairs: Sequence[Pair], tokens: int) -> Settings:
+def _size_fine_tuning(settings: Settings, base: Base, pairs: Sequence[Pair], tokens: int, large: bool) -> Settings:
     size = tokens / 15_000  # In small corpora: a thousand sentences.
     epochs = min(max(7 / size**0.5, 1), 20)
     rate = min(4e-4 * max(size, 1) ** 0.25, 1e-3) * 512 / max(chosen(settings.network.width), 512)
@@ -94,12 +96,12 @@ def _size_fine_tuning(settings: Settings, base: Base, pairs: Sequence[Pair], tok
         rate /= 5
     values = {
         "text.vocabulary_size": 1,
-        "network.dropout": 0.0 if tokens > _LARGE_CORPUS else 0.1,
+        "network.dropout": 0.0 if large else 0.1,
         "augmentation.gloss_dropout": 0.0,
         "augmentation.text_dropout": 0.0,
         "training.learning_rate": round(min(rate * 10, 1e-3) if settings.network.lora_rank else rate, 6),
         "training.consistency": 0.0,
-        "training.batch_tokens": 1000 if tokens > _LARGE_CORPUS else 500,
+        "training.batch_tokens": 1000 if large else 500,
     }
     return _with_steps(_fill(settings, values), pairs, epochs, _FEWEST_FINE_TUNING_STEPS)
 
