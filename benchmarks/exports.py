@@ -49,11 +49,11 @@ def print_table(name, corpus, formats, scratch):
 
     def print_row(runtime, precision, megabytes, texts, bleu, seconds):
         same = sum(text == other for text, other in zip(texts, own[0], strict=True)) / len(texts)
-        cells = f"{bleu:.2f} | {bleu - own[1]:+.2f} | {same:.0%} | {megabytes:.2f} | {seconds:.2f}"
+        cells = f"{bleu - own[1]:+.2f} | {same:.0%} | {megabytes:.2f} | {seconds:.2f}"
         print(f"| {runtime} | {precision} | {cells} |", flush=True)
 
     print(f"\n### `{name}`, on {len(lines):,} test sentences\n")
-    print("| Runtime | Precision | BLEU-4 | Change | Same text | MB | Seconds |\n|---|---|---|---|---|---|---|")
+    print("| Runtime | Precision | Change in BLEU-4 | Same text | MB | Seconds |\n|---|---|---|---|---|---|")
     own, info = measured(ungloss.load(name, threads=1)), ungloss.models(name)[0]
     print_row("The model itself", info.results["precision"], info.megabytes, *own)
     model, megabytes = in_pytorch(name)
