@@ -8,7 +8,6 @@ The command's time includes its start. Python and the server have loaded their m
 import argparse
 import json
 import tempfile
-import time
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
@@ -17,7 +16,7 @@ from typing import NamedTuple
 import sacrebleu
 from inputs import TABLES, write_inputs
 from machine import processor
-from timing import COMMAND, post, seconds_and_megabytes, serving
+from timing import COMMAND, fastest, post, seconds_and_megabytes, serving
 
 import ungloss
 from ungloss.corpus.lines import read_lines
@@ -25,6 +24,7 @@ from ungloss.progress import collected_notes
 from ungloss.server import limits
 
 SIZES = (500, 5000)
+ROUNDS = 2  # The faster counts, which also leaves out a first call's imports.
 
 
 class Feature(NamedTuple):
@@ -103,18 +103,25 @@ def features(model, at, port):
 
 def seconds(call):
     with collected_notes():
-        started = time.perf_counter()
-        call()
-        return time.perf_counter() - started
+        return fastest({"call": call}, ROUNDS)["call"]
+
+
+def command_cost(feature):
+    """Seconds and peak megabytes. Replacing an earlier output is another job, so each round starts without one."""
+    costs = []
+    for _ in range(ROUNDS):
+        costs.append(seconds_and_megabytes(COMMAND, *feature.command))
+        if "-o" in feature.command:
+            feature.command[-1].unlink()
+    return min(costs)
 
 
 def print_row(name, small, large):
     def both(measure):
         return ", ".join(f"{each:.2f}" for each in measure)
 
-    seconds(small.python)  # To import what it needs.
     baseline, python = seconds(large.baseline), [seconds(each.python) for each in (small, large)]
-    command, peaks = zip(*(seconds_and_megabytes(COMMAND, *each.command) for each in (small, large)), strict=True)
+    command, peaks = zip(command_cost(small), command_cost(large), strict=True)
     http = both(seconds(each.http) for each in (small, large)) if small.http else ""
     against = f"{python[1] / baseline:.1f}× {large.baseline.__name__.replace('_', ' ')}"
     print(f"| {name} | {both(python)} | {both(command)} | {http} | {peaks[0]:.0f}, {peaks[1]:.0f} | {against} |")

@@ -120,7 +120,7 @@ def _annotations(root: Any) -> list[str]:
 
 
 def _new_ids(prefix: str, taken: set[str]) -> Iterator[str]:
-    numbers = [int(found[1]) for name in taken if (found := re.fullmatch(rf"{prefix}([0-9]{{1,18}})", name))]
+    numbers = [int(found[1]) for found in map(re.compile(rf"{prefix}([0-9]{{1,18}})").fullmatch, taken) if found]
     return (f"{prefix}{number}" for number in count(max(numbers, default=0) + 1))
 
 
